@@ -1,0 +1,29 @@
+"""The errors that users see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class Error(Exception):
+    """Something that the user can put right. The message names the cause and the remedy."""
+
+
+class VariableError(Error):
+    """A path names no variable, at least for now."""
+
+
+class GameCrash(Error):
+    """The game cannot go on. Restoring a snapshot, or resetting the environment, revives it."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the known names nearest to a mistyped one."""
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    near = difflib.get_close_matches(name.lower(), by_lower_case, n=3, cutoff=0.5)
+    if near:
+        return f"Did you mean {' or '.join(repr(by_lower_case[match]) for match in near)}?"
+    choices = list(by_lower_case.values())
+    if not choices:
+        return "There is nothing to choose from."
+    more = f" and {len(choices) - 12} more" if len(choices) > 12 else ""
+    return f"Choose from {', '.join(choices[:12])}{more}."

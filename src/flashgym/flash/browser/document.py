@@ -1,0 +1,130 @@
+"""The imports that stand for the window and its document. Most have nothing to do."""
+
+from typing import Any
+
+from flashgym.flash.browser.binding import Text, imports
+from flashgym.flash.browser.objects import JsException, JsObject
+from flashgym.flash.browser.page import Page
+
+
+@imports(
+    "SELF::init",
+    "<Window>::document",
+    "<Window>::location",
+    "<Window>::navigator",
+    "<Window>::local_storage",
+    "<Global>::performance",
+    "<Document>::create_element",
+    "<Document>::create_element_ns",
+    "<Node>::append_child",
+    "<Node>::get_root_node",
+    "<HtmlElement>::style",
+    "<HtmlCanvasElement>::get_context_with_context_options",
+    "<Path2d>::new",
+)
+def inert_object(page: Page) -> JsObject:
+    return JsObject()
+
+
+@imports(
+    "<AddEventListenerOptions>::set_capture",
+    "<AddEventListenerOptions>::set_passive",
+    "<AudioContextOptions>::set_sample_rate",
+    "<Date>::get_timezone_offset",
+    "<Element>::query_selector",
+    "<Element>::set_attribute",
+    "<Element>::set_attribute_ns",
+    "<Element>::set_id",
+    "<EventTarget>::add_event_listener_with_callback_and_add_event_listener_options",
+    "<HtmlCanvasElement>::set_height",
+    "<HtmlCanvasElement>::set_width",
+    "<HtmlElement>::set_tab_index",
+    "<JavascriptPlayer>::call_fs_command",
+    "<JavascriptPlayer>::close_virtual_keyboard",
+    "<JavascriptPlayer>::display_message",
+    "<JavascriptPlayer>::display_root_movie_download_failed_message",
+    "<JavascriptPlayer>::is_virtual_keyboard_focused",
+    "<JavascriptPlayer>::open_virtual_keyboard",
+    "<JavascriptPlayer>::set_fullscreen",
+    "<Path2d>::close_path",
+    "<Path2d>::line_to",
+    "<Path2d>::move_to",
+    "<Path2d>::rect",
+    "<ShadowRoot as JsCast>::instanceof",
+    "<Window>::cancel_animation_frame",
+    "<Window>::request_animation_frame",
+    "mark",
+)
+def nothing(page: Page) -> int:
+    return 0
+
+
+@imports(
+    "<Window as JsCast>::instanceof",
+    "<HtmlCanvasElement as JsCast>::instanceof",
+    "<CanvasRenderingContext2d as JsCast>::instanceof",
+    "<Window>::device_pixel_ratio",
+)
+def one(page: Page) -> int:
+    return 1
+
+
+@imports("<AudioContext>::new_with_context_options")
+def no_audio(page: Page) -> None:
+    raise JsException("there is no audio")
+
+
+@imports("<JavascriptPlayer>::set_metadata")
+def discard_metadata(page: Page, _player: Any, handle: int) -> None:
+    page.world.take(handle)
+
+
+@imports("<Element>::client_width")
+def width(page: Page) -> int:
+    return page.size[0]
+
+
+@imports("<Element>::client_height")
+def height(page: Page) -> int:
+    return page.size[1]
+
+
+@imports("<Navigator>::get_gamepads")
+def no_gamepads(page: Page) -> list[Any]:
+    return []
+
+
+@imports("<Navigator>::language")
+def language(page: Page) -> Text:
+    return "en-US"
+
+
+@imports("<Location>::href", "<Node>::base_uri")
+def url(page: Page) -> Text:
+    return page.settings.url
+
+
+@imports("<Location>::protocol")
+def protocol(page: Page) -> Text:
+    return "http:"  # under https, Ruffle would rewrite the addresses that a game asks for
+
+
+@imports("<CssStyleDeclaration>::set_property")
+def set_style(page: Page, _style: Any, name: str, value: str) -> None:
+    if name == "cursor":
+        page.world.cursor = value
+
+
+@imports("<Storage>::get")
+def read_storage(page: Page, _storage: Any, key: str) -> Text:
+    return page.world.storage.get(key)
+
+
+@imports("<Storage>::set")
+def write_storage(page: Page, _storage: Any, key: str, value: str) -> None:
+    page.world.storage[key] = value
+
+
+@imports("<Storage>::delete")
+def delete_storage(page: Page, _storage: Any, key: str) -> None:
+    page.world.storage.pop(key, None)

@@ -1,0 +1,87 @@
+"""The JavaScript values that Ruffle holds handles to. All of it is plain data, for snapshots."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+UNDEFINED_HANDLE = 1024
+_FIRST_FREE_HANDLE = 1028  # after undefined, null, true and false
+
+
+class JsException(Exception):
+    """Thrown at Ruffle, which must be ready to catch it."""
+
+
+@dataclass(eq=False)
+class JsObject:
+    """An element, a request, a set of options: anything that only needs properties."""
+
+    properties: dict[Any, Any] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Closure:
+    """A Rust closure. JavaScript counts its references to it."""
+
+    data: int
+    vtable: int
+    references: int = 1
+
+
+@dataclass(eq=False)
+class Promise:
+    settled: bool = False
+    rejected: bool = False
+    value: Any = None
+    waiting: list[tuple[Closure, Closure]] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Settler:
+    """A promise's resolve or reject function."""
+
+    promise: Promise
+    rejects: bool
+
+
+@dataclass
+class World:
+    """Everything on the page that changes."""
+
+    objects: list[Any] = field(default_factory=lambda: [None, None, True, False])
+    free_handles: list[int] = field(default_factory=list)
+    tasks: deque[tuple[Closure, Any]] = field(default_factory=deque)
+    storage: dict[str, str] = field(default_factory=dict)
+    cursor: str = "auto"
+
+    def add(self, value: Any) -> int:
+        if self.free_handles:
+            handle = self.free_handles.pop()
+            self.objects[handle - UNDEFINED_HANDLE] = value
+            return handle
+        self.objects.append(value)
+        return len(self.objects) - 1 + UNDEFINED_HANDLE
+
+    def get(self, handle: int) -> Any:
+        return self.objects[handle - UNDEFINED_HANDLE]
+
+    def take(self, handle: int) -> Any:
+        value = self.get(handle)
+        if handle >= _FIRST_FREE_HANDLE:
+            self.objects[handle - UNDEFINED_HANDLE] = None
+            self.free_handles.append(handle)
+        return value
+
+    def settle(self, promise: Promise, value: Any, *, rejected: bool = False) -> Promise:
+        promise.settled, promise.rejected, promise.value = True, rejected, value
+        self._wake(promise)
+        return promise
+
+    def then(self, promise: Promise, resolved: Closure, rejected: Closure) -> None:
+        promise.waiting.append((resolved, rejected))
+        if promise.settled:
+            self._wake(promise)
+
+    def _wake(self, promise: Promise) -> None:
+        self.tasks.extend((pair[promise.rejected], promise.value) for pair in promise.waiting)
+        promise.waiting.clear()

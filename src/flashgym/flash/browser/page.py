@@ -1,0 +1,107 @@
+"""The page that Ruffle believes it is on: it starts the player, and runs its queued tasks."""
+
+import collections
+import functools
+import logging
+import pickle
+from dataclasses import dataclass, field
+
+from flashgym.errors import Error, GameCrash
+from flashgym.flash.browser.binding import IMPORTS
+from flashgym.flash.browser.objects import Closure, JsObject, World
+from flashgym.flash.engine import layout
+from flashgym.flash.engine.instance import Instance
+from flashgym.flash.movie import Movie
+
+MAX_TRACES = 100_000
+MAX_TRACE_LENGTH = 10_000
+MAX_TASKS_A_FRAME = 10_000
+_log = logging.getLogger("flashgym.flash")
+
+
+@dataclass(frozen=True)
+class PageSettings:
+    url: str = "http://localhost/game.swf"
+    flashvars: dict[str, str] = field(default_factory=dict)
+    frame_rate: float | None = None
+
+
+class Page:
+    def __init__(self, instance: Instance, movie: Movie, settings: PageSettings) -> None:
+        self.instance = instance
+        self.size = movie.size
+        self.settings = settings
+        self.world = World()
+        self.traces: collections.deque[str] = collections.deque(maxlen=MAX_TRACES)
+        instance.provide({name: functools.partial(each, self) for name, each in IMPORTS.items()})
+        instance.provide({"trace": self._trace})
+        self._start(movie)
+
+    def _start(self, movie: Movie) -> None:
+        call, world = self.instance.call, self.world
+        call["__wbindgen_start"]()
+        builder = call["ruffleinstancebuilder_new"]()
+        options = {"PreferredRenderer": "canvas", "LogLevel": "warn", "OpenUrlMode": "deny"}
+        for option, value in options.items():
+            call[f"ruffleinstancebuilder_set{option}"](builder, *self.pass_string(value))
+        if self.settings.frame_rate:
+            call["ruffleinstancebuilder_setFrameRate"](builder, 1, self.settings.frame_rate)
+        built = world.take(
+            call["ruffleinstancebuilder_build"](
+                builder, world.add(JsObject()), world.add(JsObject())
+            )
+        )
+        self.run_tasks()
+        if not built.settled or built.rejected:
+            raise GameCrash(f"The Flash player did not start: {built.value}")
+        handle = built.value
+        self.instance.memory.set_word(layout.WEB_HANDLE, handle)
+        call["rufflehandle_enable_background_tick_mode"](handle)
+        call["rufflehandle_play"](handle)
+
+        name = self.settings.url.rpartition("/")[2]
+        flashvars = JsObject(dict(self.settings.flashvars))
+        call["rufflehandle_load_data"](
+            layout.REPLY,
+            handle,
+            world.add(movie.data),
+            world.add(flashvars),
+            *self.pass_string(name),
+        )
+        if self.instance.memory.word(layout.REPLY + 4):
+            cause = world.take(self.instance.memory.word(layout.REPLY))
+            raise Error(f"The Flash player cannot read the movie ({cause}). Download it again.")
+
+    def pass_string(self, text: str) -> tuple[int, int]:
+        data = text.encode("utf-8", "replace")
+        return self.instance.allocate(data), len(data)
+
+    def run_tasks(self) -> None:
+        """Run what is queued, and what that queues; a chain without end resumes next frame."""
+        world = self.world
+        for _ in range(MAX_TASKS_A_FRAME):
+            if not world.tasks:
+                return
+            closure, argument = world.tasks.popleft()
+            closure.references += 1
+            self.instance.call["run_task"](closure.data, closure.vtable, world.add(argument))
+            self.release(closure)
+
+    def release(self, closure: Closure) -> None:
+        closure.references -= 1
+        if not closure.references:
+            self.instance.call["__wbindgen_destroy_closure"](closure.data, closure.vtable)
+
+    def _trace(self, address: int, length: int) -> None:
+        self.traces.append(self.instance.memory.utf8(address, min(length, MAX_TRACE_LENGTH)))
+
+    def log(self, message: str) -> None:
+        _log.debug("%s", message)
+
+    def snapshot(self) -> tuple[bytes, tuple[str, ...]]:
+        return pickle.dumps(self.world), tuple(self.traces)
+
+    def restore(self, state: tuple[bytes, tuple[str, ...]]) -> None:
+        world, traces = state
+        self.world = pickle.loads(world)
+        self.traces = collections.deque(traces, maxlen=MAX_TRACES)

@@ -1,0 +1,1 @@
+"""From the engine's drawing commands to pixels."""

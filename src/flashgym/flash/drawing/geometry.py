@@ -1,0 +1,191 @@
+"""Matrices, boxes, and the paths and styles of shapes in engine memory."""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+
+from flashgym.flash.drawing.compiled import (
+    Hash,
+    Words,
+    byte,
+    compiled,
+    mix,
+    mix_words,
+    short,
+    single,
+    store_hash,
+    stored_hash,
+    word,
+)
+from flashgym.flash.engine import layout
+
+Matrix: TypeAlias = tuple[float, float, float, float, float, float]  # a, b, c, d, tx, ty
+Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom
+TWIPS = 20.0  # to a pixel
+GRADIENT_RADIUS = 16384.0  # twips
+NOTHING = (math.inf, math.inf, -math.inf, -math.inf)
+
+
+@compiled
+def scaling(x: float, y: float) -> Matrix:
+    return (x, 0.0, 0.0, y, 0.0, 0.0)
+
+
+@compiled
+def multiply(outer: Matrix, inner: Matrix) -> Matrix:
+    a, b, c, d, _, _ = outer
+    x, y = apply(outer, inner[4], inner[5])
+    return (
+        a * inner[0] + c * inner[1], b * inner[0] + d * inner[1],
+        a * inner[2] + c * inner[3], b * inner[2] + d * inner[3], x, y,
+    )  # fmt: skip
+
+
+@compiled
+def apply(matrix: Matrix, x: float, y: float) -> tuple[float, float]:
+    return matrix[0] * x + matrix[2] * y + matrix[4], matrix[1] * x + matrix[3] * y + matrix[5]
+
+
+@compiled
+def transform_box(matrix: Matrix, box: Box, margin: float) -> Box:
+    x, y = apply(matrix, (box[0] + box[2]) / 2, (box[1] + box[3]) / 2)
+    half_width, half_height = (box[2] - box[0]) / 2, (box[3] - box[1]) / 2
+    reach_x = abs(matrix[0]) * half_width + abs(matrix[2]) * half_height + margin
+    reach_y = abs(matrix[1]) * half_width + abs(matrix[3]) * half_height + margin
+    if not abs(x) + abs(y) + reach_x + reach_y < 1e9:  # also if any is not a number
+        return NOTHING
+    return x - reach_x, y - reach_y, x + reach_x, y + reach_y
+
+
+@compiled
+def union(a: Box, b: Box) -> Box:
+    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
+
+
+@compiled
+def pixels_touched(box: Box, limit: Box) -> Box:
+    """Round a box outwards, allowing for Skia's single precision, and cut it to the limit."""
+    left, top = max(np.floor(box[0] - 0.001), limit[0]), max(np.floor(box[1] - 0.001), limit[1])
+    right, bottom = min(np.ceil(box[2] + 0.001), limit[2]), min(np.ceil(box[3] + 0.001), limit[3])
+    return (left, top, right, bottom) if left < right and top < bottom else NOTHING
+
+
+@compiled
+def is_empty(box: Box) -> bool:
+    return box[0] > box[2]
+
+
+@compiled
+def contains(outer: Box, inner: Box) -> bool:
+    return (
+        outer[0] <= inner[0]
+        and outer[1] <= inner[1]
+        and inner[2] <= outer[2]
+        and inner[3] <= outer[3]
+    )
+
+
+@compiled
+def command_matrix(memory: Words, at: int) -> Matrix:
+    """A command's matrix, in pixels."""
+    return (
+        single(memory, at), single(memory, at + 4), single(memory, at + 8), single(memory, at + 12),
+        word(memory, at + 16) / TWIPS, word(memory, at + 20) / TWIPS,
+    )  # fmt: skip
+
+
+@compiled
+def fill_kind(memory: Words, path: int) -> int:
+    first = word(memory, path + layout.PATH_STYLE)
+    return layout.FILL_FOCAL if first >= 0 else first & 0xFF
+
+
+@compiled
+def fill_value(memory: Words, path: int) -> int:
+    """The address of a path's colour, gradient or bitmap matrix."""
+    is_focal = fill_kind(memory, path) == layout.FILL_FOCAL
+    return path + layout.PATH_STYLE + (0 if is_focal else layout.FILL_VALUE)
+
+
+@compiled
+def fill_matrix(memory: Words, path: int) -> Matrix:
+    """From a bitmap's pixels, or a gradient of radius 1, to the shape's twips."""
+    at, scale = fill_value(memory, path), 1 / 65536
+    if fill_kind(memory, path) != layout.FILL_BITMAP:
+        at, scale = at + layout.GRADIENT_MATRIX, GRADIENT_RADIUS / 65536
+    a, b = word(memory, at) * scale, word(memory, at + 4) * scale
+    c, d = word(memory, at + 8) * scale, word(memory, at + 12) * scale
+    if fill_kind(memory, path) == layout.FILL_LINEAR and a * d == b * c:
+        c, d = -b, a  # a linear gradient has no need of height, but Skia inverts the matrix
+    return a, b, c, d, float(word(memory, at + 16)), float(word(memory, at + 20))
+
+
+@compiled
+def is_stroke(memory: Words, path: int) -> bool:
+    return byte(memory, path + layout.PATH_IS_FILL) == 0
+
+
+@compiled
+def stroke_width(memory: Words, path: int, matrix: Matrix) -> float:
+    """In stage pixels. Flash draws no line thinner than one."""
+    flags = short(memory, path + layout.PATH_STYLE + layout.LINE_FLAGS)
+    across, down = abs(matrix[0] + matrix[2]), abs(matrix[1] + matrix[3])
+    if flags & layout.LINE_NO_HORIZONTAL_SCALE:
+        scale = 1.0 if flags & layout.LINE_NO_VERTICAL_SCALE else down
+    elif flags & layout.LINE_NO_VERTICAL_SCALE:
+        scale = across
+    else:
+        scale = math.sqrt((across * across + down * down) / 2)
+    return max(1.0, word(memory, path + layout.PATH_STYLE + layout.LINE_WIDTH) / TWIPS * scale)
+
+
+@compiled
+def segment_points(verb: int) -> int:
+    return max(verb, 1)
+
+
+@compiled
+def measure_path(memory: Words, path: int) -> tuple[Hash, Box]:
+    """A hash of the outline and style, and the bounds in twips. Both are kept in the path."""
+    bounds = path + layout.PATH_BOUNDS
+    if stored_hash(memory, path + layout.PATH_HASH) == 0:
+        state = _style_hash(memory, path)
+        box = (2.0**30, 2.0**30, -(2.0**30), -(2.0**30))
+        first = word(memory, path + layout.PATH_SEGMENTS + layout.VEC_POINTER)
+        for index in range(word(memory, path + layout.PATH_SEGMENTS + layout.VEC_LENGTH)):
+            segment = first + index * layout.SEGMENT_SIZE
+            count = segment_points(word(memory, segment))
+            state = mix_words(state, memory, segment, 4 + 8 * count)
+            for point in range(segment + 4, segment + 4 + 8 * count, 8):
+                x, y = float(word(memory, point)), float(word(memory, point + 4))
+                box = union(box, (x, y, x, y))
+        store_hash(memory, path + layout.PATH_HASH, state)
+        for side in range(4):
+            memory[(bounds >> 2) + side] = int(box[side])
+    return stored_hash(memory, path + layout.PATH_HASH), (
+        float(word(memory, bounds)), float(word(memory, bounds + 4)),
+        float(word(memory, bounds + 8)), float(word(memory, bounds + 12)),
+    )  # fmt: skip
+
+
+@compiled
+def _style_hash(memory: Words, path: int) -> Hash:
+    """Field by field, since padding holds whatever was there before."""
+    style, kind, value = path + layout.PATH_STYLE, fill_kind(memory, path), fill_value(memory, path)
+    state = mix(np.uint64(kind), short(memory, path + layout.PATH_IS_FILL))
+    if is_stroke(memory, path):
+        state = mix_words(
+            state, memory, style + layout.LINE_WIDTH, layout.LINE_SIZE - layout.LINE_WIDTH
+        )
+    if kind == layout.FILL_COLOR:
+        return mix(state, word(memory, value))
+    if kind == layout.FILL_BITMAP:
+        return mix(mix_words(state, memory, value, 24), short(memory, style + layout.FILL_SMOOTHED))
+    if kind == layout.FILL_FOCAL:
+        state = mix(state, short(memory, style + layout.FILL_FOCAL_POINT))
+    stops = word(memory, value + layout.VEC_POINTER)
+    for offset in range(word(memory, value + layout.VEC_LENGTH) * layout.GRADIENT_STOP_SIZE):
+        state = mix(state, byte(memory, stops + offset))
+    state = mix_words(state, memory, value + layout.GRADIENT_MATRIX, 24)
+    return mix(state, short(memory, value + layout.GRADIENT_SPREAD))

@@ -1,0 +1,132 @@
+"""Loops over pixels. A pixel is a word whose bytes are red, green, blue and alpha."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flashgym.flash.drawing.compiled import (
+    Hash,
+    Words,
+    compiled,
+    mix,
+    short,
+    store_hash,
+    stored_hash,
+    word,
+)
+from flashgym.flash.engine import layout
+
+Bitmap: TypeAlias = NDArray[np.uint32]
+
+
+@compiled
+def transform_color(memory: Words, colors: int, color: int) -> int:
+    """Apply the colour transform at `colors`, if that is not 0, to a straight colour."""
+    if not colors:
+        return color & 0xFFFFFFFF
+    result = 0
+    for channel in range(4):
+        value = (color >> 8 * channel & 0xFF) * short(memory, colors + 2 * channel) >> 8
+        result |= min(max(value + short(memory, colors + 8 + 2 * channel), 0), 255) << 8 * channel
+    return result
+
+
+@compiled
+def texture_pixels(memory: Words, texture: int) -> Bitmap:
+    start = word(memory, texture + layout.TEXTURE_PIXELS) >> 2
+    width, height = (
+        word(memory, texture + layout.TEXTURE_WIDTH),
+        word(memory, texture + layout.TEXTURE_HEIGHT),
+    )
+    return memory[start : start + width * height].view(np.uint32).reshape(height, width)
+
+
+@compiled
+def texture_hash(memory: Words, texture: int) -> Hash:
+    """A hash of the content, kept in the texture until it changes."""
+    owner = word(memory, texture + layout.TEXTURE_OWNER)
+    # Ruffle reports a change only for a bitmap that is shown as such, and not for a fill.
+    if owner and word(memory, owner + layout.BITMAP_DATA_STATE) == layout.STATE_CHANGED:
+        memory[(owner + layout.BITMAP_DATA_STATE) >> 2] = layout.STATE_CLEAN
+    elif stored_hash(memory, texture + layout.TEXTURE_HASH):
+        return stored_hash(memory, texture + layout.TEXTURE_HASH)
+    pixels = texture_pixels(memory, texture)
+    state = np.uint64(pixels.shape[1])
+    # One running hash for each column, so that the loop can use vector instructions.
+    columns = np.zeros(pixels.shape[1], np.uint64)
+    for y in range(pixels.shape[0]):
+        for x in range(pixels.shape[1]):
+            columns[x] = mix(columns[x], pixels[y, x])
+    for column in columns:
+        state = mix(state, column)
+    store_hash(memory, texture + layout.TEXTURE_HASH, state)
+    return state
+
+
+@compiled
+def shrink(pixels: Bitmap, x_shift: int, y_shift: int) -> Bitmap:
+    """Average blocks of 2**x_shift by 2**y_shift pixels. Skia's mipmaps take ten times as long."""
+    height, width = pixels.shape
+    channels = pixels.view(np.uint8)
+    result = np.empty((-(-height >> y_shift), -(-width >> x_shift)), np.uint32)
+    out = result.view(np.uint8)
+    sums = np.empty(4 * width, np.uint32)
+    for y in range(result.shape[0]):
+        top, bottom = y << y_shift, min(y + 1 << y_shift, height)
+        sums[:] = 0
+        for row in range(top, bottom):
+            for index in range(4 * width):
+                sums[index] += channels[row, index]
+        for x in range(result.shape[1]):
+            left, right = x << x_shift, min(x + 1 << x_shift, width)
+            share = np.float32(1) / np.float32((right - left) * (bottom - top))
+            red = green = blue = alpha = np.uint64(0)
+            for column in range(np.uint64(left), np.uint64(right)):
+                at = np.uint64(4) * column
+                red += sums[at]
+                green += sums[at + np.uint64(1)]
+                blue += sums[at + np.uint64(2)]
+                alpha += sums[at + np.uint64(3)]
+            for channel, total in enumerate((red, green, blue, alpha)):
+                out[y, 4 * x + channel] = np.uint8(np.float32(total) * share + np.float32(0.5))
+    return result
+
+
+@compiled
+def recolor(memory: Words, colors: int, pixels: Bitmap) -> None:
+    """Apply a colour transform to premultiplied pixels. Empty pixels stay empty, as in Flash."""
+    for y in range(pixels.shape[0]):
+        for x in range(pixels.shape[1]):
+            pixel = int(pixels[y, x])
+            if alpha := pixel >> 24:
+                straight = alpha << 24
+                for shift in (0, 8, 16):
+                    straight |= (
+                        min(((pixel >> shift & 0xFF) * 255 + alpha // 2) // alpha, 255) << shift
+                    )
+                straight = transform_color(memory, colors, straight)
+                alpha = straight >> 24
+                pixel = alpha << 24
+                for shift in (0, 8, 16):
+                    pixel |= ((straight >> shift & 0xFF) * alpha + 127) // 255 << shift
+                pixels[y, x] = pixel
+
+
+@compiled
+def to_observation(pixels: Bitmap, grayscale: bool) -> NDArray[np.uint8]:
+    result = np.empty((len(pixels), pixels.shape[1], 1 if grayscale else 3), np.uint8)
+    source, out = pixels.reshape(-1), result.reshape(-1)
+    if grayscale:
+        for index in range(len(source)):
+            pixel = source[index]
+            # The weights of ITU-R 601, as in Pillow and OpenCV.
+            luma = (
+                (pixel & 0xFF) * 19595 + (pixel >> 8 & 0xFF) * 38470 + (pixel >> 16 & 0xFF) * 7471
+            )
+            out[index] = luma + 0x8000 >> 16
+    else:
+        for index in range(len(source)):
+            for channel in range(3):
+                out[3 * index + channel] = source[index] >> 8 * channel
+    return result

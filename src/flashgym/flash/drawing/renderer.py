@@ -1,0 +1,94 @@
+"""Pictures of the stage, and drawing into the game's own bitmaps."""
+
+import struct
+
+import numpy as np
+
+from flashgym.flash.drawing import pixels, sources, tiles
+from flashgym.flash.drawing.geometry import Matrix
+from flashgym.flash.drawing.painter import Painter
+from flashgym.flash.drawing.scene import ITEM, Records, build_scene
+from flashgym.flash.drawing.steps import plan_steps
+from flashgym.flash.engine import layout
+from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.memory import Memory
+from flashgym.machine import Pixels, Size
+
+_OPAQUE = 0xFF000000
+_SIZES_KEPT = 3
+_UNSCALED = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0)
+_ONE_TILE, _ONE_TILE_SHIFT = np.ones((1, 1), np.bool_), 30
+
+
+class _Screen:
+    """The stage at one size, with what is needed to draw only what changes."""
+
+    def __init__(self, memory: Memory, stage: Size, size: Size) -> None:
+        width, height = self._size = size
+        self._memory = memory
+        self._view: Matrix = (width / stage[0], 0.0, 0.0, height / stage[1], 0.0, 0.0)
+        self._painter = Painter(memory, reduced=width < stage[0] or height < stage[1])
+        self.picture, self._background, self._scratch = np.zeros((3, height, width), np.uint32)
+        self._canvas = sources.canvas_over(self._scratch)
+        self._shift = max(2, (max(size) // 48).bit_length())
+        grid = -(-height >> self._shift), -(-width >> self._shift)
+        self._background_hashes, self._picture_hashes = np.zeros((2, *grid), np.uint64)
+        self._items: Records = np.empty(0, ITEM)
+
+    def update(self, color: int) -> None:
+        items, scopes = build_scene(
+            self._memory.array, layout.RENDER_CONTEXT, self._view, *self._size, False
+        )
+        split, stale, stale_count, changed, changed_count = tiles.find_changes(
+            items, self._items, color, self._shift, self._background_hashes, self._picture_hashes
+        )
+        self._items = items
+        if stale_count:
+            self._scratch.fill(color | _OPAQUE)
+            self._paint(items[:split], scopes, stale, self._background)
+        if changed_count:
+            self._scratch[:] = self._background
+            self._paint(items[split:], scopes, changed, self.picture)
+
+    def _paint(
+        self, items: Records, scopes: Records, wanted: tiles.Flags, target: pixels.Bitmap
+    ) -> None:
+        plan = plan_steps(self._memory.array, items, scopes, self._view, wanted, self._shift)
+        self._painter.paint(self._canvas, plan)
+        tiles.copy_tiles(self._scratch, target, wanted, self._shift)
+
+
+class Renderer:
+    def __init__(self, instance: Instance, stage: Size) -> None:
+        self._instance = instance
+        self._stage = stage
+        self._screens: dict[Size, _Screen] = {}
+        self._bitmap_painters = [Painter(instance.memory, antialias=each) for each in (False, True)]
+        instance.provide({"draw_offscreen": self._draw_on_bitmap})
+
+    def picture(self, size: Size, grayscale: bool) -> Pixels:
+        # Taken out while it is drawn, so that an interruption leaves no half-drawn one behind.
+        screen = self._screens.pop(size, None) or _Screen(self._instance.memory, self._stage, size)
+        color = self._instance.call["begin_picture"]()
+        try:
+            screen.update(color)
+        finally:
+            self._instance.call["end_picture"]()
+        self._screens[size] = screen
+        if len(self._screens) > _SIZES_KEPT:
+            del self._screens[next(iter(self._screens))]
+        return pixels.to_observation(screen.picture, bool(grayscale))
+
+    def _draw_on_bitmap(self, texture: int, commands: int, settings: int) -> None:
+        memory = self._instance.memory
+        quality, left, top, right, bottom = struct.unpack_from("<5I", memory.bytes, settings)
+        bitmap = pixels.texture_pixels(memory.array, texture)
+        height, width = bitmap.shape
+        items, scopes = build_scene(memory.array, commands, _UNSCALED, width, height, True)
+        if not len(items):
+            return
+        plan = plan_steps(memory.array, items, scopes, _UNSCALED, _ONE_TILE, _ONE_TILE_SHIFT)
+        self._bitmap_painters[quality > 0].paint(sources.canvas_over(bitmap), plan, texture)
+        owner = memory.word(texture + layout.TEXTURE_OWNER)
+        if len(scopes) > 1 and not memory.bytes[owner + layout.BITMAP_DATA_TRANSPARENT]:
+            bitmap[top:bottom, left:right] |= _OPAQUE  # a blend mode may have made holes

@@ -1,0 +1,379 @@
+"""Turn the engine's nested commands into a flat list of items, each with its bounds and a hash.
+
+An item is one path, rectangle or bitmap. Masks and blend modes become scopes, which form a tree;
+each item names the innermost scope that it needs. What an item does to a pixel depends only on
+its hash and on that pixel, and it touches none outside its bounds. `tiles` relies on both.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flashgym.flash.drawing.compiled import Hash, Words, byte, compiled, mix, mix_words, short, word
+from flashgym.flash.drawing.geometry import (
+    NOTHING,
+    TWIPS,
+    Box,
+    Matrix,
+    command_matrix,
+    contains,
+    fill_kind,
+    is_empty,
+    is_stroke,
+    measure_path,
+    multiply,
+    pixels_touched,
+    scaling,
+    stroke_width,
+    transform_box,
+    union,
+)
+from flashgym.flash.drawing.pixels import texture_hash
+from flashgym.flash.engine import layout
+
+Records: TypeAlias = NDArray[Any]
+
+# A mark draws nothing. It stands for a layer, which must be opened wherever it reaches.
+ITEM = np.dtype(
+    [
+        ("command", "i8"),  # 0 for a mark
+        ("path", "i8"),
+        ("scope", "i8"),
+        ("box", "f8", 4),  # whole pixels
+        ("hash", "u8"),
+        ("is_mask", "?"),  # drawn in solid colour, for its shape alone
+        ("in_layer", "?"),
+    ],
+    align=True,
+)
+SCOPE = np.dtype(
+    [
+        ("kind", "i8"),
+        ("parent", "i8"),
+        ("command", "i8"),  # a clip's outline, or a layer's blend mode
+        ("path", "i8"),
+        ("first_item", "i8"),
+        ("limit", "f8", 4),  # the pixels that its items can touch
+        ("inside", "f8", 4),  # a rectangular clip leaves alone whatever lies in here
+        ("hash", "u8"),
+        ("in_layer", "?"),
+    ],
+    align=True,
+)
+WHOLE, CLIP, LAYER, MASK_LAYER = range(4)  # kinds of scope
+_END_GROUP, _BEGIN_MASK = -1, -2  # among the addresses of commands
+
+
+@compiled
+def box_of(field: NDArray[np.float64]) -> Box:
+    return field[0], field[1], field[2], field[3]
+
+
+@compiled
+def _store(field: NDArray[np.float64], box: Box) -> None:
+    field[0], field[1], field[2], field[3] = box
+
+
+@compiled
+def command_kind(memory: Words, command: int) -> int:
+    return max(word(memory, command), layout.COMMAND_BITMAP)
+
+
+@compiled
+def placement(memory: Words, command: int) -> Matrix:
+    """From the pixels of what a command draws to those of the stage."""
+    kind = command_kind(memory, command)
+    if kind == layout.COMMAND_SHAPE:
+        return command_matrix(memory, command + layout.SHAPE_MATRIX)
+    if kind != layout.COMMAND_BITMAP:
+        a, b, c, d, x, y = command_matrix(memory, command + layout.RECT_MATRIX)
+        centre = 0.0 if kind == layout.COMMAND_RECT else 0.5  # lines run through pixels' middles
+        return a, b, c, d, x + centre, y + centre
+    a, b, c, d, x, y = command_matrix(memory, command + layout.BITMAP_MATRIX)
+    snapping = byte(memory, command + layout.BITMAP_SNAPPING)
+    if snapping == layout.SNAP_AUTO and b == c == 0 and max(abs(a - 1), abs(d - 1)) <= 0.001:
+        a, d, snapping = 1.0, 1.0, layout.SNAP_ALWAYS
+    if snapping == layout.SNAP_ALWAYS:
+        x, y = np.floor(x + 0.5), np.floor(y + 0.5)
+    return a, b, c, d, x, y
+
+
+@compiled
+def extent(memory: Words, command: int) -> Box:
+    """The rectangle that a command without paths draws, before its placement."""
+    kind, region = command_kind(memory, command), command + layout.BITMAP_REGION
+    if kind == layout.COMMAND_BITMAP:
+        width = word(memory, region + 8) - word(memory, region)
+        return 0.0, 0.0, float(width), float(word(memory, region + 12) - word(memory, region + 4))
+    return 0.0, 0.0, 1.0, 0.0 if kind == layout.COMMAND_LINE else 1.0
+
+
+@compiled
+def _paths(memory: Words, command: int) -> range:
+    """The addresses of a command's paths; a lone 0 for one that draws without any."""
+    kind = command_kind(memory, command)
+    if kind == layout.COMMAND_SHAPE:
+        shape = word(memory, command + layout.SHAPE_HANDLE)
+        first, count = (
+            word(memory, shape + layout.SHAPE_PATHS),
+            word(memory, shape + layout.SHAPE_PATH_COUNT),
+        )
+        return range(first, first + count * layout.PATH_SIZE, layout.PATH_SIZE)
+    draws = kind == layout.COMMAND_BITMAP or layout.COMMAND_RECT <= kind <= layout.COMMAND_LINE_RECT
+    return range(0, 1 if draws else 0, 1)
+
+
+@compiled
+def line_width(memory: Words, command: int, path: int) -> float:
+    """In stage pixels; 0 for what is filled."""
+    if path:
+        return (
+            stroke_width(memory, path, placement(memory, command))
+            if is_stroke(memory, path)
+            else 0.0
+        )
+    return (
+        1.0
+        if layout.COMMAND_LINE <= command_kind(memory, command) <= layout.COMMAND_LINE_RECT
+        else 0.0
+    )
+
+
+@compiled
+def _measure(memory: Words, command: int, path: int, view: Matrix) -> tuple[Hash, Box]:
+    """Return a hash of an outline with its style and placement, and its exact bounds."""
+    matrix = multiply(view, placement(memory, command))
+    margin = line_width(memory, command, path) * math.sqrt(view[0] * view[3])
+    if margin:
+        miter = (
+            short(memory, path + layout.PATH_STYLE + layout.LINE_MITER_LIMIT) / 256 if path else 0.0
+        )
+        margin = margin / 2 * max(1.5, miter) + 1  # thin lines blur over the next pixel
+    if path:
+        state, box = measure_path(memory, path)
+        box = (
+            transform_box(multiply(matrix, scaling(1 / TWIPS, 1 / TWIPS)), box, margin)
+            if box[0] <= box[2]
+            else NOTHING
+        )
+    else:
+        box = extent(memory, command)
+        state = mix(mix(np.uint64(command_kind(memory, command)), int(box[2])), int(box[3]))
+        box = transform_box(matrix, box, margin)
+    for value in matrix:
+        state = mix(state, np.float64(value).view(np.uint64))
+    return state, box
+
+
+@compiled
+def _mix_colors(state: Hash, memory: Words, command: int, path: int) -> Hash:
+    if path:
+        state = mix_words(state, memory, command + layout.SHAPE_COLORS, 16)
+        texture = word(memory, path + layout.PATH_TEXTURE)
+        return mix(state, texture_hash(memory, texture)) if texture else state
+    if command_kind(memory, command) != layout.COMMAND_BITMAP:
+        return mix(state, word(memory, command + layout.RECT_COLOR))
+    state = mix_words(state, memory, command + layout.BITMAP_COLORS, 16)
+    state = mix_words(state, memory, command + layout.BITMAP_REGION, 8)
+    state = mix(state, byte(memory, command + layout.BITMAP_SMOOTHED))
+    return mix(state, texture_hash(memory, word(memory, command + layout.BITMAP_HANDLE)))
+
+
+@compiled
+def _is_invisible(memory: Words, command: int, path: int) -> bool:
+    if not path:
+        return False
+    colors = command + layout.SHAPE_COLORS
+    if short(memory, colors + 6) <= 0 and short(memory, colors + 14) <= 0:
+        return True
+    return fill_kind(memory, path) == layout.FILL_BITMAP and not word(
+        memory, path + layout.PATH_TEXTURE
+    )
+
+
+@compiled
+def _push_commands(memory: Words, pending: list[int], vec: int) -> None:
+    first = word(memory, vec + layout.VEC_POINTER)
+    for index in range(word(memory, vec + layout.VEC_LENGTH) - 1, -1, -1):
+        pending.append(first + index * layout.COMMAND_SIZE)
+
+
+@compiled
+def _flatten(memory: Words, command_list: int) -> tuple[list[int], int]:
+    """Return every command in drawing order, and a bound on the number of items."""
+    pending, flat, bound = [0][:0], [0][:0], 1
+    _push_commands(memory, pending, command_list)
+    while pending:
+        command = pending.pop()
+        flat.append(command)
+        kind = command_kind(memory, command) if command > 0 else 0
+        bound += max(1, len(_paths(memory, command))) if command > 0 else 1
+        if kind in (layout.COMMAND_BLEND, layout.COMMAND_ALPHA_MASK):
+            pending.append(_END_GROUP)
+            if kind == layout.COMMAND_ALPHA_MASK:
+                pending.append(_END_GROUP)
+                _push_commands(memory, pending, command + layout.GROUP_MASK_COMMANDS)
+                pending.append(_BEGIN_MASK)
+            _push_commands(memory, pending, command + layout.GROUP_COMMANDS)
+    return flat, bound
+
+
+@compiled
+def _add_item(
+    items: Records, count: int, command: int, path: int, scope: int, box: Box, state: Hash
+) -> Any:
+    item = items[count]
+    item.command, item.path, item.scope, item.hash, item.is_mask = (
+        command,
+        path,
+        scope,
+        state,
+        False,
+    )
+    _store(item.box, box)
+    return item
+
+
+@compiled
+def _open(
+    scopes: Records, index: int, parent: int, kind: int, command: int, limit: Box, state: Hash
+) -> Any:
+    scope = scopes[index]
+    scope.kind, scope.parent, scope.command, scope.path = kind, parent, command, 0
+    scope.hash = mix(mix(scopes[parent].hash, kind), state)
+    scope.in_layer = kind != CLIP or scopes[parent].in_layer
+    _store(scope.limit, limit)
+    _store(scope.inside, NOTHING)
+    return scope
+
+
+@compiled
+def _fit_layer(items: Records, count: int, scope: Any) -> Box:
+    """Shrink a layer to its items, unless it is a mask, which also acts where it is empty."""
+    box = box_of(scope.limit)
+    if scope.kind == LAYER:
+        box = NOTHING
+        for index in range(scope.first_item + 1, count):
+            box = union(box, box_of(items[index].box))
+    _store(scope.limit, box)
+    mark = items[scope.first_item]
+    _store(mark.box, box)
+    for side in box:
+        mark.hash = mix(mark.hash, np.float64(side).view(np.uint64))
+    return box
+
+
+@compiled
+def _survey_mask(
+    memory: Words, commands: list[int], index: int, view: Matrix
+) -> tuple[int, int, int, int, Hash, Box]:
+    """Read up to the end of a mask's outline. Return where that is, how many paths it has, the
+    last one's command, path and hash, and the bounds of them all."""
+    count = last_command = last_path = 0
+    state, bounds = np.uint64(0), NOTHING
+    while index < len(commands):
+        command = commands[index]
+        index += 1
+        if command < 0:
+            continue
+        if command_kind(memory, command) == layout.COMMAND_ACTIVATE_MASK:
+            break
+        for path in _paths(memory, command):
+            if not line_width(memory, command, path):
+                state, box = _measure(memory, command, path, view)
+                count, last_command, last_path, bounds = (
+                    count + 1,
+                    command,
+                    path,
+                    union(bounds, box),
+                )
+    return index, count, last_command, last_path, state, bounds
+
+
+@compiled
+def build_scene(
+    memory: Words, command_list: int, view: Matrix, width: int, height: int, is_bitmap: bool
+) -> tuple[Records, Records]:
+    """Return the items and the scopes. `view` scales stage pixels to those of the picture."""
+    commands, bound = _flatten(memory, command_list)
+    items, scopes = np.empty(bound, ITEM), np.empty(len(commands) + 1, SCOPE)
+    scopes[0].hash, scopes[0].in_layer = 0, False
+    _open(
+        scopes, 0, 0, WHOLE, 0, (0.0, 0.0, float(width), float(height)), np.uint64(0)
+    ).in_layer = False
+    count, scope_count, current, index = 0, 1, 0, 0
+    # The engine gives a mask's outline again after what it masks. A layer needs it; a clip does not.
+    in_outline = False
+
+    while index < len(commands):
+        command = commands[index]
+        index += 1
+        kind = command_kind(memory, command) if command > 0 else command
+        limit = box_of(scopes[current].limit)
+        opens, mode = WHOLE, layout.BLEND_LAYER
+
+        if kind == layout.COMMAND_POP_MASK or (kind == _END_GROUP and not in_outline):
+            for _ in range(2 if kind != _END_GROUP and scopes[current].kind == MASK_LAYER else 1):
+                if scopes[current].kind >= LAYER:
+                    _fit_layer(items, count, scopes[current])
+                current = scopes[current].parent
+            in_outline = False
+        elif in_outline and (command < 0 or scopes[current].kind != MASK_LAYER):
+            continue
+        elif kind == layout.COMMAND_PUSH_MASK:
+            index, paths, outline, path, state, box = _survey_mask(memory, commands, index, view)
+            limit = pixels_touched(box, limit)
+            if paths > 1:  # a clip can intersect paths, but not unite them
+                opens = LAYER
+            else:
+                clip = _open(scopes, scope_count, current, CLIP, outline, limit, state)
+                clip.path = path
+                if paths and not path and placement(memory, outline)[1:3] == (0.0, 0.0):
+                    _store(clip.inside, box)
+                current, scope_count = scope_count, scope_count + 1
+        elif kind == layout.COMMAND_DEACTIVATE_MASK or kind == _BEGIN_MASK:
+            in_outline = kind != _BEGIN_MASK
+            if scopes[current].kind == LAYER:
+                opens, limit = MASK_LAYER, _fit_layer(items, count, scopes[current])
+        elif kind in (layout.COMMAND_BLEND, layout.COMMAND_ALPHA_MASK):
+            opens = WHOLE if in_outline else LAYER
+            if kind == layout.COMMAND_BLEND and not word(memory, command + layout.GROUP_SHADER):
+                mode = byte(memory, command + layout.GROUP_BLEND_MODE)
+            if mode in (layout.BLEND_ALPHA, layout.BLEND_ERASE) and not (
+                is_bitmap or scopes[current].in_layer
+            ):
+                limit = NOTHING  # these act only on a layer
+        else:
+            for path in _paths(memory, command):
+                if (
+                    line_width(memory, command, path)
+                    if in_outline
+                    else _is_invisible(memory, command, path)
+                ):
+                    continue
+                state, exact = _measure(memory, command, path, view)
+                box = pixels_touched(exact, limit)
+                if is_empty(box):
+                    continue
+                scope = current
+                while scopes[scope].kind == CLIP and contains(box_of(scopes[scope].inside), exact):
+                    scope = scopes[scope].parent
+                if not (in_outline or is_bitmap):
+                    state = _mix_colors(state, memory, command, path)
+                item = _add_item(
+                    items, count, command, path, scope, box, mix(state, scopes[scope].hash)
+                )
+                item.is_mask, item.in_layer = in_outline, scopes[scope].in_layer
+                count += 1
+
+        if opens != WHOLE:
+            layer = _open(scopes, scope_count, current, opens, mode, limit, np.uint64(mode))
+            layer.first_item = count
+            _add_item(items, count, 0, 0, scope_count, NOTHING, layer.hash).in_layer = scopes[
+                current
+            ].in_layer
+            current, scope_count, count = scope_count, scope_count + 1, count + 1
+
+    return items[:count], scopes[:scope_count]

@@ -1,0 +1,143 @@
+"""Skia's images and shaders for the engine's textures and gradients.
+
+Skia is fast only on BGRA pixels, and the engine's are RGBA. Since nothing here treats red and blue
+differently, Skia is told that they are BGRA, and gets every colour with the two swapped: that is,
+as the engine stores it.
+"""
+
+import math
+import struct
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import skia
+
+from flashgym.flash.drawing import pixels
+from flashgym.flash.engine import layout
+from flashgym.flash.engine.memory import Memory
+
+_SPREADS = (skia.TileMode.kClamp, skia.TileMode.kMirror, skia.TileMode.kRepeat)
+_CACHE_BYTES = 8 << 20
+_COLOR_TYPE, _PREMULTIPLIED = skia.kBGRA_8888_ColorType, skia.kPremul_AlphaType
+
+
+class _RecentlyUsed:
+    """Keeps what was used since it last filled up, and what was used the time before."""
+
+    def __init__(self) -> None:
+        self._new: dict[Hashable, Any] = {}
+        self._old: dict[Hashable, Any] = {}
+        self._size = 0
+
+    def get(self, key: Hashable) -> Any:
+        entry = self._new.get(key)
+        if entry is None and (entry := self._old.get(key)):
+            self.put(key, *entry)
+        return entry and entry[0]
+
+    def put(self, key: Hashable, value: Any, size: int) -> None:
+        if self._size > _CACHE_BYTES:
+            self._old, self._new, self._size = self._new, {}, 0
+        self._new[key] = value, size
+        self._size += size + 500
+
+
+# Its keys describe content, so it serves every machine and outlives restores.
+_cache = _RecentlyUsed()
+
+
+def _as_channels(bitmap: pixels.Bitmap) -> Any:
+    return bitmap.view(np.uint8).reshape(*bitmap.shape, 4)
+
+
+def canvas_over(bitmap: pixels.Bitmap) -> skia.Canvas:
+    """The caller must keep the bitmap alive."""
+    return skia.Canvas(_as_channels(bitmap), _COLOR_TYPE, _PREMULTIPLIED)
+
+
+def _image_of(bitmap: pixels.Bitmap, copy: bool) -> skia.Image:
+    return skia.Image.fromarray(_as_channels(bitmap), _COLOR_TYPE, _PREMULTIPLIED, None, copy)
+
+
+def split_colors(memory: Memory, colors: int) -> tuple[float, bytes]:
+    """Return a colour transform as an opacity, if that is all it is, or else as its bytes."""
+    red, green, blue, alpha, additions = struct.unpack_from("<4hq", memory.bytes, colors)
+    if red == green == blue == 256 >= alpha and not additions:
+        return max(alpha, 0) / 256, b""
+    return 1.0, bytes(memory.read(colors, 16))
+
+
+def halvings(scale: float) -> int:
+    """How often to halve a bitmap so that drawing it at this scale skips none of its pixels."""
+    return min(max(int(-math.log2(scale)), 0), 12) if 0 < scale < 1 else 0
+
+
+def texture_image(
+    memory: Memory,
+    texture: int,
+    shifts: tuple[int, int],
+    colors: int,
+    recoloring: bytes,
+    copy: bool,
+) -> skia.Image:
+    """A texture, halved as often as `shifts` says. It may share the engine's memory unless `copy`."""
+    if shifts == (0, 0) and not recoloring:
+        return _image_of(pixels.texture_pixels(memory.array, texture), copy)
+    key = pixels.texture_hash(memory.array, texture), shifts, recoloring
+    image = _cache.get(key)
+    if image is None:
+        bitmap = pixels.texture_pixels(memory.array, texture)
+        bitmap = bitmap.copy() if shifts == (0, 0) else pixels.shrink(bitmap, *shifts)
+        if recoloring:
+            pixels.recolor(memory.array, colors, bitmap)
+        image = _image_of(bitmap, True)
+        _cache.put(key, image, bitmap.nbytes)
+    return image
+
+
+def gradient_shader(memory: Memory, style: int, colors: int, recoloring: bytes) -> skia.Shader:
+    """The gradient in a fill style, with a radius of 1."""
+    first = memory.word(style)
+    kind = first & 0xFF if first >> 31 else layout.FILL_FOCAL
+    gradient, focus = style + layout.FILL_VALUE, 0.0
+    if kind == layout.FILL_FOCAL:
+        gradient = style
+        focus = struct.unpack_from("<h", memory.bytes, style + layout.FILL_FOCAL_POINT)[0] / 256
+    stops = memory.items(gradient, layout.GRADIENT_STOP_SIZE)
+    records = bytes(memory.bytes[stops.start : stops.stop])
+    spread = memory.bytes[gradient + layout.GRADIENT_SPREAD]
+    in_linear_light = memory.bytes[gradient + layout.GRADIENT_INTERPOLATION]
+    key = kind, records, focus, spread, in_linear_light, recoloring
+    shader = _cache.get(key)
+    if shader is None:
+        ramp = [(ratio / 255, color) for color, ratio in struct.iter_unpack("<IB", records)] or [
+            (0, 0)
+        ]
+        if in_linear_light:
+            ramp = _interpolate_in_linear_light(ramp)
+        positions = [position for position, _ in ramp]
+        values = [
+            pixels.transform_color(memory.array, colors if recoloring else 0, color)
+            for _, color in ramp
+        ]
+        shape = values, positions, _SPREADS[spread]
+        if kind == layout.FILL_LINEAR:
+            shader = skia.GradientShader.MakeLinear([(-1, 0), (1, 0)], *shape)
+        else:
+            centre = min(max(focus, -0.98), 0.98), 0
+            shader = skia.GradientShader.MakeTwoPointConical(centre, 0, (0, 0), 1, *shape)
+        _cache.put(key, shader, 1000)
+    return shader
+
+
+def _interpolate_in_linear_light(ramp: list[tuple[float, int]]) -> list[tuple[float, int]]:
+    known = [position for position, _ in ramp]
+    positions = np.union1d(known, np.linspace(0, 1, 64))
+    channels = np.array([color for _, color in ramp], "<u4").view(np.uint8).reshape(-1, 4) / 255
+    mixed = [
+        np.interp(positions, known, channel**gamma) ** (1 / gamma)
+        for channel, gamma in zip(channels.T, (2.2, 2.2, 2.2, 1), strict=True)
+    ]
+    values = np.rint(np.stack(mixed, axis=1) * 255).astype(np.uint8).view("<u4")[:, 0]
+    return list(zip(positions.tolist(), values.tolist(), strict=True))

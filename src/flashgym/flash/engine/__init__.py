@@ -1,0 +1,1 @@
+"""Ruffle's WebAssembly module: patches, compile cache, calls and memory."""

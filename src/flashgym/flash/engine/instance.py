@@ -1,0 +1,241 @@
+"""One running copy of the module: calls into it, calls out of it, and its memory.
+
+wasmtime's `Func` converts every value in Python, which takes longer than many frames do. So calls
+go through the unchecked entry points of its C interface.
+"""
+
+import ctypes
+import dis
+import functools
+import os
+import struct
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import wasmtime
+from wasmtime import _ffi
+
+from flashgym.errors import Error, GameCrash
+from flashgym.flash.engine import layout
+from flashgym.flash.engine.memory import Memory
+from flashgym.flash.engine.module import load_module, new_engine
+
+HostFunction = Callable[..., float | None]
+
+_POINTER = ctypes.c_void_p
+_HostCallback = ctypes.CFUNCTYPE(_POINTER, ctypes.c_size_t, _POINTER, _POINTER, ctypes.c_size_t)
+_call_unchecked = ctypes.CFUNCTYPE(_POINTER, *[_POINTER] * 5)(
+    ("wasmtime_func_call_unchecked", _ffi.dll)
+)
+_new_trap = ctypes.CFUNCTYPE(_POINTER, ctypes.c_char_p, ctypes.c_size_t)(
+    ("wasmtime_trap_new", _ffi.dll)
+)
+_FORMATS = {"i32": "I12x", "i64": "Q8x", "f32": "f12x", "f64": "d8x"}  # of a wasmtime_val_raw_t
+_FAULTS = {
+    layout.FAULT_MEMORY: f"it needs more than the limit of {layout.MEMORY_LIMIT >> 20} MB of memory",
+    layout.FAULT_ENDLESS_SCRIPT: "one of its scripts is in an endless loop",
+}
+
+
+class _Calling(threading.local):
+    instance: "Instance"
+
+
+_calling = _Calling()
+
+
+def _packer(types: list[wasmtime.ValType]) -> struct.Struct:
+    return struct.Struct("<" + "".join(_FORMATS[str(each)] for each in types))
+
+
+def _defer_signals_to_body(function: Callable[..., Any]) -> None:
+    """Keep Python from running signal handlers as `function` is entered, before its `try`.
+
+    A Ctrl-C that arrives while the engine runs would be raised just there, and ctypes would swallow
+    it. The RESUME instruction that opens a function skips that check if its argument is 2.
+    """
+    code = bytearray(function.__code__.co_code)
+    code[code[::2].index(dis.opmap["RESUME"]) * 2 + 1] = 2
+    function.__code__ = function.__code__.replace(co_code=bytes(code))
+
+
+class _Runtime:
+    """The compiled module, linked to one callback that serves every import of every instance."""
+
+    def __init__(self) -> None:
+        self.engine = new_engine(perf_map=bool(os.environ.get("FLASHGYM_PERF_MAP")))
+        self.module = load_module(self.engine)
+        self.linker = wasmtime.Linker(self.engine)
+        imports = []
+        for each in self.module.imports:
+            signature = each.type
+            assert isinstance(signature, wasmtime.FuncType)
+            parameters, results = _packer(signature.params), _packer(signature.results)
+            values = ctypes.c_char * max(parameters.size, results.size)
+            imports.append((each.name or "", signature, values, parameters, results))
+
+        def dispatch(index: int, _caller: int, address: int, _count: int) -> int | None:
+            try:
+                name, _, values, parameters, results = imports[index]
+                buffer = values.from_address(address or 0)
+                host_function = _calling.instance.host_functions.get(name)
+                if host_function is None:
+                    raise GameCrash(
+                        f"The game needs a browser feature that flashgym lacks: {name}."
+                    )
+                result = host_function(*parameters.unpack(buffer[: parameters.size]))
+                if results.size:
+                    results.pack_into(buffer, 0, result or 0)
+            except BaseException as error:
+                _calling.instance.host_error = error
+                trap: int = _new_trap(b"host", 4)
+                return trap
+            return None
+
+        _defer_signals_to_body(dispatch)
+        self._callback = _HostCallback(dispatch)
+        for index, (name, signature, *_) in enumerate(imports):
+            self._define(name.encode(), signature, index)
+
+    def _define(self, name: bytes, signature: wasmtime.FuncType, index: int) -> None:
+        module = b"%d" % index
+        callback = ctypes.cast(self._callback, _ffi.wasmtime_func_unchecked_callback_t)
+        no_finalizer = ctypes.cast(0, ctypes.CFUNCTYPE(None, _POINTER))
+        if error := _ffi.wasmtime_linker_define_func_unchecked(
+            self.linker.ptr(),
+            module,
+            len(module),
+            name,
+            len(name),
+            signature.ptr(),
+            callback,
+            index,
+            no_finalizer,
+        ):
+            raise wasmtime.WasmtimeError._from_ptr(error)
+
+
+_runtime_lock = threading.Lock()
+_make_runtime = functools.cache(_Runtime)
+
+
+class _Exports(dict[str, Callable[..., int]]):
+    def __init__(self, bind: Callable[[str], Callable[..., int]]) -> None:
+        self._bind = bind
+
+    def __missing__(self, name: str) -> Callable[..., int]:
+        self[name] = self._bind(name)
+        return self[name]
+
+
+class Instance:
+    """Use `instance.call[name](*arguments)`. Once a call has failed, only `restore` helps."""
+
+    def __init__(self) -> None:
+        with _runtime_lock:
+            runtime = _make_runtime()
+        self._store = wasmtime.Store(runtime.engine)
+        self._exports = runtime.linker.instantiate(self._store, runtime.module).exports(self._store)
+        memory = self._exports["memory"]
+        assert isinstance(memory, wasmtime.Memory)
+        address = ctypes.addressof(memory.data_ptr(self._store).contents)
+        self.memory = Memory(address, memory.data_len(self._store))
+        self.call = _Exports(self._bind)
+        self.host_functions: dict[str, HostFunction] = {
+            "fault": self._fault,
+            "memory_grew": lambda pages, _: self.memory.resize(pages * layout.PAGE),
+        }
+        self.host_error: BaseException | None = None
+        self._refusal: Error | None = None
+
+    def provide(self, host_functions: Mapping[str, HostFunction]) -> None:
+        self.host_functions.update(host_functions)
+
+    def check_usable(self) -> None:
+        if self._refusal:
+            raise type(self._refusal)(*self._refusal.args)
+
+    def _bind(self, name: str) -> Callable[..., int]:
+        self.check_usable()
+        function = self._exports[name]
+        assert isinstance(function, wasmtime.Func)
+        signature = function.type(self._store)
+        pack = _packer(signature.params).pack_into
+        count = max(len(signature.params), len(signature.results))
+        values = (ctypes.c_uint32 * (4 * max(count, 1)))()
+        trap = _POINTER()
+        arguments = (
+            ctypes.cast(self._store._context(), _POINTER),
+            ctypes.cast(ctypes.pointer(function._func), _POINTER),
+            ctypes.cast(values, _POINTER),
+            _POINTER(count),
+            _POINTER(ctypes.addressof(trap)),
+        )
+
+        def call(*parameters: float) -> int:
+            if self._refusal:
+                self.check_usable()
+            pack(values, 0, *parameters)
+            _calling.instance = self
+            if (error := _call_unchecked(*arguments)) or trap.value:
+                trap_address, trap.value = trap.value, None
+                self._fail(error, trap_address)
+            result: int = values[0]
+            return result
+
+        return call
+
+    def _fault(self, fault: int, _: int) -> None:
+        raise GameCrash(f"The game was stopped: {_FAULTS[fault]}.")
+
+    def _fail(self, error_address: int | None, trap_address: int | None) -> None:
+        if trap_address:
+            trap = wasmtime.Trap._from_ptr(
+                ctypes.cast(trap_address, ctypes.POINTER(_ffi.wasm_trap_t))
+            )
+            cause = _describe(trap)
+        else:
+            pointer = ctypes.cast(error_address or 0, ctypes.POINTER(_ffi.wasmtime_error_t))
+            cause = str(wasmtime.WasmtimeError._from_ptr(pointer))
+        error = self.host_error or GameCrash(f"The game was stopped: {cause}.")
+        self.host_error = None
+        reason = (
+            str(error) if isinstance(error, GameCrash) else "The game was interrupted in mid-frame."
+        )
+        self._refusal = GameCrash(f"{reason} Reset it, or restore a snapshot, to go on.")
+        raise error
+
+    def allocate(self, data: bytes) -> int:
+        """Copy bytes into a new block, for the engine to take over."""
+        address = self.call["__wbindgen_malloc"](len(data), 1)
+        self.memory.write(address, data)
+        return address
+
+    def snapshot(self) -> bytes:
+        self.check_usable()
+        return bytes(self.memory.bytes[layout.STATICS_START : self.memory.word(layout.HEAP_END)])
+
+    def restore(self, image: bytes) -> None:
+        if isinstance(self._refusal, GameCrash):
+            self._refusal = None
+        self.call["reset_stack"]()
+        self.call["reserve_pages"]((layout.STATICS_START + len(image)) // layout.PAGE)
+        self.memory.write(layout.STATICS_START, image)
+
+    def close(self) -> None:
+        self._refusal = Error("This game has been closed. Load it again to go on.")
+        self.memory.resize(0)
+        self.call.clear()
+        self.host_functions.clear()
+        self._store.close()
+
+
+def _describe(trap: wasmtime.Trap) -> str:
+    frames = trap.frames
+    # Ruffle's own stack lies at the bottom of memory, so it overflows into an address out of bounds.
+    overflowed = trap.trap_code == wasmtime.TrapCode.MEMORY_OUT_OF_BOUNDS and len(frames) >= 20
+    if overflowed or trap.trap_code == wasmtime.TrapCode.STACK_OVERFLOW:
+        return "it recurses without end, or too deeply"
+    where = frames[0].func_name if frames else "an unknown place"
+    return f"the engine failed in {where} ({trap.message.strip().splitlines()[-1].strip()})"

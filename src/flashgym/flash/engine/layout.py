@@ -1,0 +1,199 @@
+"""Every address, offset and tag that ties flashgym to this build of Ruffle.
+
+Python, the compiled drawing code and the patches all take their numbers from here. Offsets are in
+bytes. A Rust `Vec` is three words: capacity, pointer, length.
+"""
+
+PAGE = 65536
+VEC_CAPACITY, VEC_POINTER, VEC_LENGTH = 0, 4, 8
+
+# Linear memory is the stack, constants, statics, our control block, and then the heap.
+STACK_TOP = 2_000_000
+STATICS_START = 63 * PAGE  # nothing below this outlives a call, or changes after start-up
+CONTROL = 73 * PAGE
+HEAP_START = 75 * PAGE
+MEMORY_LIMIT = 1 << 30
+
+LOG_LEVEL = 4180352  # `tracing`'s most verbose enabled level
+LOG_WARNINGS = 3
+HASH_MAP_KEY = 4774656  # the standard library's seed, which each new HashMap increments
+
+# The control block: the patches' state. It lies in memory so that snapshots carry it.
+PLAYER = CONTROL
+WEB_HANDLE = CONTROL + 4
+CLOCK = CONTROL + 8  # f64, ms since the movie was loaded
+DATE_AT_START = CONTROL + 16  # f64, ms since 1970
+CLOCK_READINGS = CONTROL + 24  # in this frame
+SCRIPT_CHECKS = CONTROL + 28  # in this frame
+HEAP_END = CONTROL + 32
+SLAB_NEXT = CONTROL + 36
+SLAB_END = CONTROL + 40
+LARGE_BYTES = CONTROL + 44  # net growth of the game's large blocks since the last collection
+UNCOUNTED = CONTROL + 48  # non-zero while allocations must not count towards a collection
+LAST_IDENTITY = CONTROL + 52
+LIVE_OBJECTS = CONTROL + 56  # after the last collection
+OBSERVERS_GARBAGE = CONTROL + 60
+SCRIPTS_FORBIDDEN = CONTROL + 64
+SCRIPT_REFUSED = CONTROL + 68
+BITMAP_OWNER = CONTROL + 72
+SKIP_SHAPES = CONTROL + 76
+LAST_SOUND = CONTROL + 80
+QUERY = CONTROL + 84  # which function runs once the engine has lent us an update context
+CLASSES = CONTROL + 96  # Vec of ActionScript 3 class objects
+UNSETTLED_TEXTS = CONTROL + 108  # Vec of text fields
+UNSETTLED_SCROLLS = CONTROL + 120  # Vec of display objects
+OBSERVER_SAVED = CONTROL + 144  # 32 bytes
+SHAPE_VTABLE = CONTROL + 176
+TEXTURE_VTABLE = CONTROL + 192
+EMPTY_VTABLE = CONTROL + 208
+RENDER_CONTEXT = CONTROL + 256  # 64 bytes; it starts with the command list
+FREE_LISTS = CONTROL + 512  # a word for each size of small block
+SOUNDS = CONTROL + 1024
+WORKSPACE = CONTROL + 4096  # for the patches' temporary structures
+ACTIVATION = WORKSPACE + 256
+REQUEST = CONTROL + 8192  # written by Python before a call
+REQUEST_SIZE = 80 * 1024
+REPLY = REQUEST + REQUEST_SIZE
+REPLY_SIZE = HEAP_START - REPLY
+
+# Why the patches stopped the game.
+FAULT_MEMORY, FAULT_ENDLESS_SCRIPT = 1, 2
+
+# The clock.
+FALLBACK_FRAME_RATE = 12  # for movies that state a rate of 0
+FREE_CLOCK_READINGS = 5000  # in a frame; after these, readings move the clock
+READINGS_PER_MS = 100
+SCRIPT_CHECK_LIMIT = 40_000  # in a frame; a check is 2,000 AVM1 actions or 10,000 AVM2 jumps
+
+# The allocator. The word before each block is its tag: zero, an odd identity, or as below.
+SMALL_BLOCK_LIMIT = 508
+SLAB_SIZE = 65536
+TAG_OVERALIGNED = 2  # any other even tag is the texture that shows the block's pixels
+
+# The garbage collector.
+ARENA_CONTEXT, ARENA_ROOTS, ARENA_ROOT = 12, 16, 20
+CONTEXT_METRICS = 36
+METRICS_DEBT, METRICS_OBJECTS, METRICS_NEW_OBJECTS = 72, 80, 84
+GC_HEADER = 8
+GC_ALIVE = 8  # a bit of the header's second word
+MIN_NEW_OBJECTS = 65536  # between collections
+MAX_LARGE_BYTES = 32 << 20
+MAX_OBSERVERS_GARBAGE = 1 << 20
+
+# Player
+PLAYER_RENDERER, PLAYER_AUDIO_VTABLE, PLAYER_UI = 240, 252, 280
+PLAYER_FRAME_RATE, PLAYER_FRAME_ACCUMULATOR, PLAYER_TRANSFORMS = 320, 328, 344
+PLAYER_ARENA, PLAYER_RANDOM, PLAYER_ACTION_COUNT = 444, 452, 456
+PLAYER_NEEDS_RENDER, PLAYER_MOUSE_IN_STAGE, PLAYER_RUN_STATE = 474, 476, 478
+RUN_STATE_SUSPENDED = 1
+ROOT_LIBRARY, ROOT_STAGE = 1368, 3652
+UPDATE_GC, UPDATE_LIBRARY, UPDATE_MOVIE, UPDATE_AVM1, UPDATE_AVM2 = 136, 148, 156, 228, 232
+LIBRARY_DOMAIN = 80
+
+# PlayerEvent
+EVENT_MOUSE_DOWN, EVENT_KEY_DOWN, EVENT_KEY_UP, EVENT_MOUSE_MOVE, EVENT_MOUSE_UP = 0, 2, 3, 4, 5
+EVENT_MOUSE_LEAVE, EVENT_TEXT_INPUT, EVENT_TEXT_CONTROL, EVENT_FOCUS = 7, 11, 12, 14
+KEY_IS_CHARACTER, KEY_IS_NAMED = 1, 2
+FIRST_F_KEY = 42
+NAMED_KEYS = {
+    "Alt": 0, "CapsLock": 2, "Control": 3, "Shift": 9, "Enter": 12, "Tab": 13, "ArrowDown": 14,
+    "ArrowLeft": 15, "ArrowRight": 16, "ArrowUp": 17, "End": 18, "Home": 19, "PageDown": 20,
+    "PageUp": 21, "Backspace": 22, "Delete": 27, "Insert": 30, "Escape": 35, "Pause": 36,
+}  # fmt: skip
+TEXT_CONTROLS = {
+    "ArrowLeft": 0, "Home": 2, "ArrowRight": 4, "End": 6, "Backspace": 20, "Enter": 22,
+    "Delete": 23,
+}  # fmt: skip
+MOUSE_BUTTONS = {"MouseLeft": 1, "MouseRight": 2, "MouseMiddle": 3}
+
+# DisplayObject, which is a pair of words: kind and pointer.
+KIND_STAGE, KIND_AVM1_BUTTON, KIND_EDIT_TEXT, KIND_MOVIE_CLIP, KIND_LOADER = 0, 2, 4, 8, 11
+DISPLAY_NEXT_SCROLL_RECT, DISPLAY_PARENT, DISPLAY_NAME = 48, 152, 244
+DISPLAY_FLAGS, DISPLAY_SCROLL_RECT = 272, 276
+HAS_SCROLL_RECT = 512
+CHILDREN = {KIND_STAGE: 348, KIND_AVM1_BUTTON: 360, KIND_MOVIE_CLIP: 372, KIND_LOADER: 348}
+CHILDREN_RENDER_LIST, RC_VEC = 12, 8
+AVM2_OBJECT = {0: 368, 1: 316, 3: 384, 4: 352, 5: 344, 6: 320, 7: 316, 8: 412, 9: 332, 11: 368}
+TEXT_OBJECT_KIND = 348  # 1 if the text field's object is an AVM2 one
+CLIP_AVM1_OBJECT = 408
+TEXT_BOUNDS, TEXT_NEXT_BOUNDS = 784, 832
+STAGE_FOCUS, STAGE_BACKGROUND, STAGE_INVALIDATED = 392, 476, 498
+FOCUS_HIGHLIGHT = 8
+
+# Drawing commands.
+COMMAND_SIZE = 104
+COMMAND_BITMAP = 1  # or 0
+COMMAND_STAGE_3D, COMMAND_SHAPE, COMMAND_ALPHA_MASK = 2, 3, 4
+COMMAND_RECT, COMMAND_LINE, COMMAND_LINE_RECT = 5, 6, 7
+COMMAND_PUSH_MASK, COMMAND_ACTIVATE_MASK, COMMAND_DEACTIVATE_MASK, COMMAND_POP_MASK = 8, 9, 10, 11
+COMMAND_BLEND = 12
+BITMAP_MATRIX, BITMAP_COLORS, BITMAP_HANDLE, BITMAP_REGION = 32, 56, 72, 80
+BITMAP_SMOOTHED, BITMAP_SNAPPING = 96, 97
+SNAP_ALWAYS, SNAP_AUTO = 0, 1
+SHAPE_MATRIX, SHAPE_COLORS, SHAPE_HANDLE = 40, 64, 80
+RECT_MATRIX, RECT_COLOR = 8, 32
+GROUP_COMMANDS, GROUP_MASK_COMMANDS, GROUP_SHADER, GROUP_BLEND_MODE = 8, 24, 24, 28
+(
+    BLEND_LAYER, BLEND_MULTIPLY, BLEND_SCREEN, BLEND_LIGHTEN, BLEND_DARKEN, BLEND_DIFFERENCE,
+    BLEND_ADD, BLEND_SUBTRACT, BLEND_INVERT, BLEND_ALPHA, BLEND_ERASE, BLEND_OVERLAY,
+    BLEND_HARD_LIGHT,
+) = range(2, 15)  # fmt: skip
+
+# Our shape handle: an Arc of a list of paths. A path is Ruffle's DrawPath, then what we add.
+SHAPE_PATHS, SHAPE_PATH_COUNT, SHAPE_SIZE = 8, 12, 16
+DRAW_PATH_SIZE = 20
+PATH_IS_FILL, PATH_FLAG, PATH_STYLE_POINTER, PATH_SEGMENTS = 0, 1, 4, 8  # flag: closed; non-zero
+PATH_STYLE, PATH_TEXTURE, PATH_HASH, PATH_BOUNDS, PATH_SIZE = 20, 72, 80, 88, 104
+SEGMENT_SIZE = 28  # a verb, then up to three points in twips
+SEGMENT_MOVE, SEGMENT_LINE, SEGMENT_QUAD, SEGMENT_CUBIC = range(4)
+
+# FillStyle and LineStyle. The first word is negative, with the kind in its low bits, unless the
+# fill is a focal gradient: then the gradient itself starts there.
+FILL_COLOR, FILL_LINEAR, FILL_RADIAL, FILL_FOCAL, FILL_BITMAP = range(5)
+FILL_VALUE, FILL_FOCAL_POINT, FILL_SIZE = 4, 40, 44
+FILL_BITMAP_ID, FILL_SMOOTHED, FILL_REPEATING = 28, 30, 31
+GRADIENT_MATRIX, GRADIENT_SPREAD, GRADIENT_INTERPOLATION, GRADIENT_STOP_SIZE = 12, 36, 37, 5
+LINE_WIDTH, LINE_FLAGS, LINE_MITER_LIMIT, LINE_SIZE = 44, 48, 50, 52
+LINE_NO_VERTICAL_SCALE, LINE_NO_HORIZONTAL_SCALE, LINE_JOIN_SHIFT, LINE_CAP_SHIFT = 2, 4, 4, 6
+
+# Our texture handle: an Arc of premultiplied RGBA pixels, shared with a BitmapData if it has one.
+TEXTURE_PIXELS, TEXTURE_WIDTH, TEXTURE_HEIGHT, TEXTURE_OWNER = 8, 12, 16, 20
+TEXTURE_HASH, TEXTURE_CAPACITY, TEXTURE_SIZE = 24, 32, 40
+IMAGE_WIDTH, IMAGE_HEIGHT = 12, 16  # of Ruffle's Bitmap, which starts with a Cow of bytes
+BITMAP_DATA_STATE, BITMAP_DATA_TRANSPARENT = 0, 72
+STATE_CLEAN, STATE_CHANGED = 0, 1
+BITMAP_SOURCE_HANDLE = 16  # in the vtable
+CANVAS_BACKEND_VTABLE = 2210956
+
+# Sounds.
+AUDIO_STOP, AUDIO_STOP_ALL = 44, 48  # in the vtable
+SOUND_INFO_IN, SOUND_INFO_OUT, SOUND_INFO_LOOPS = 0, 8, 28
+SOUND_SERIAL, SOUND_STARTED, SOUND_FROM, SOUND_LENGTH, SOUND_ENDS, SOUND_SIZE = 0, 8, 16, 24, 32, 40
+SOUNDS_SIZE = 64 * SOUND_SIZE
+
+# Strings: a pointer to the characters, then their number, with the top bit set if they are wide.
+STRING_SIZE = 20
+VALUE_SIZE = 16
+
+# AVM1
+AVM1_UNDEFINED, AVM1_NULL, AVM1_BOOLEAN, AVM1_NUMBER, AVM1_STRING, AVM1_OBJECT, AVM1_CLIP = range(7)
+AVM1_CONSTANTS, AVM1_SCOPE, AVM1_OLD_SCOPE = 68, 100, 224
+AVM1_PROPERTIES, AVM1_NATIVE, AVM1_NATIVE_KIND = 4, 72, 77
+NATIVE_ARRAY, NATIVE_FUNCTION, NATIVE_CLIP, NATIVE_BUTTON, NATIVE_TEXT = 6, 7, 8, 9, 10
+PROPERTY_GETTER, PROPERTY_ATTRIBUTES, PROPERTY_NAME, PROPERTY_SIZE = 20, 28, 32, 40
+PROPERTY_HIDDEN = 1
+ANSWER_SIZE = 24  # a value, then how many names of the path were found
+
+# AVM2
+AVM2_NULL, AVM2_BOOLEAN, AVM2_NUMBER, AVM2_INTEGER, AVM2_STRING, AVM2_OBJECT = range(1, 7)
+AVM2_THREW = 255
+AVM2_SCOPE_DEPTH, AVM2_STACK = 16, 40
+OBJECT_ARRAY, OBJECT_DISPLAY, OBJECT_CLASS, OBJECT_VECTOR = 3, 4, 13, 14
+OBJECT_FUNCTION = 1
+OBJECT_SLOTS, OBJECT_DYNAMIC, OBJECT_VTABLE = 0, 16, 64
+DISPLAY_OF_OBJECT = 72
+ARRAY_IS_SPARSE, ARRAY_ELEMENTS, VECTOR_ELEMENTS = 76, 84, 76
+CLASS_OF_OBJECT, CLASS_NAME, CLASS_NAMESPACE, NAMESPACE_URI = 72, 20, 24, 4
+VTABLE_TRAITS, TRAIT_ENTRY_SIZE, TRAIT_COUNT, TRAIT_SIZE = 8, 48, 44, 20
+TRAIT_METHOD, TRAIT_SLOT = 2, 3  # lower kinds are accessors; higher ones are slots too
+DYNAMIC_ENTRY_SIZE, DYNAMIC_VALUE, KEY_STRING, KEY_INTEGER = 32, 8, 51, 52

@@ -1,0 +1,67 @@
+"""Typed views of an instance's linear memory."""
+
+import builtins
+import ctypes
+import struct
+
+import numpy as np
+
+from flashgym.flash.engine import layout
+
+_WIDE = 1 << 31
+
+
+class Memory:
+    """The memory never moves, but it grows: take the views afresh after a call into the engine."""
+
+    def __init__(self, address: int, size: int) -> None:
+        self._address = address
+        self.resize(size)
+
+    def resize(self, size: int) -> None:
+        self.bytes = memoryview((ctypes.c_char * size).from_address(self._address)).cast("B")
+        self.words = self.bytes.cast("I")
+        self.array = np.frombuffer(self.bytes, np.int32)
+
+    def word(self, address: int) -> int:
+        return self.words[address >> 2]
+
+    def set_word(self, address: int, value: int) -> None:
+        self.words[address >> 2] = value
+
+    def double(self, address: int) -> float:
+        value: float = struct.unpack_from("<d", self.bytes, address)[0]
+        return value
+
+    def set_double(self, address: int, value: float) -> None:
+        struct.pack_into("<d", self.bytes, address, value)
+
+    def read(self, address: int, size: int) -> memoryview:
+        return self.bytes[address : address + size]
+
+    def write(self, address: int, data: builtins.bytes | memoryview) -> None:
+        self.bytes[address : address + len(data)] = data
+
+    def utf8(self, address: int, size: int) -> str:
+        return str(self.bytes[address : address + size], "utf-8", "replace")
+
+    def avm_string(self, address: int) -> str:
+        start, length = self.words[address >> 2], self.words[(address >> 2) + 1]
+        if length < _WIDE:
+            return str(self.bytes[start : start + length], "latin-1")
+        return str(self.bytes[start : start + 2 * (length - _WIDE)], "utf-16-le", "surrogatepass")
+
+    def items(self, vec: int, item_size: int) -> range:
+        """The addresses of a Vec's items."""
+        start = self.word(vec + layout.VEC_POINTER)
+        return range(start, start + item_size * self.word(vec + layout.VEC_LENGTH), item_size)
+
+
+def encode_avm_string(text: str, address: int) -> tuple[bytes, bytes]:
+    """Return a string that the VMs can look at but not keep, and its characters for `address`."""
+    if max(text, default="") < "\u0100":
+        characters, length = text.encode("latin-1"), len(text)
+    else:
+        characters = text.encode("utf-16-le", "surrogatepass")
+        length = len(characters) // 2 | _WIDE
+    return struct.pack("<II12x", address, length), characters + b"\0" * (len(characters) % 2)

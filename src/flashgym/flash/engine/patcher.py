@@ -1,0 +1,179 @@
+"""Apply the patches, which are WebAssembly text with a few additions, to Ruffle's module.
+
+A patch file is a list of these forms:
+
+    (func $name ...)                        a new function
+    (func $name (export "name") ...)        one that Python can call
+    (func $name (@replace "f" $old) ...)    takes the place of Ruffle's f, which lives on as $old
+    (func $name (@import "name") ...)       is supplied by Python
+    (@rewrite "f" "old" "new" count)        changes a run of instructions that f holds count times
+
+Inside them, `$"f"` is Ruffle's function f, `(@table $name)` a pointer to a function, NAME a number
+from `layout`, and `(@get NAME)` and `(@set NAME value)` read and write the word at that address.
+Ruffle's functions go by their Rust names, in full or as `short_name` cuts them.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import wasmtime
+
+from flashgym.flash.engine import layout, wasm
+
+SPARE_IMPORTS = "<WebGl2RenderingContext>::"  # never called, since there is no WebGL
+
+
+def short_name(symbol: str) -> str:
+    """Drop module paths; a free function keeps its innermost module."""
+    symbol = re.sub(r"\bgen_\w+::", "", symbol)
+    symbol = re.sub(r"\b(?:[a-z_0-9]+::)+(?=[A-Z])", "", symbol)
+    return re.sub(r"\b(?:[a-z_0-9]+::)+(?=[a-z_0-9]+::[a-z_])", "", symbol)
+
+
+def _import_name(symbol: str) -> str:
+    name, _, glue = short_name(symbol).partition("::__wbg_")
+    if name.startswith("Closure("):
+        return "Closure"  # there is one for each signature, but making them is all alike
+    return name if glue else symbol.rpartition("::")[2]
+
+
+def _top_level_forms(text: str) -> Iterator[str]:
+    text = re.sub(r";;.*", "", text)
+    depth = start = 0
+    for token in re.finditer(r'"[^"]*"|[()]', text):
+        if token[0] == "(":
+            start = start if depth else token.start()
+            depth += 1
+        elif token[0] == ")":
+            depth -= 1
+            if not depth:
+                yield text[start : token.end()]
+
+
+class _Patcher:
+    def __init__(self, binary: bytes) -> None:
+        self.module = wasm.Module(binary)
+        self.engine_functions: defaultdict[str, list[int]] = defaultdict(list)
+        for index, function in enumerate(self.module.functions):
+            full_name = re.sub(r"\[[0-9a-f]+\]", "", function.name)
+            function.name = (short_name if function.body else _import_name)(full_name)
+            for name in {function.name, full_name}:
+                self.engine_functions[name].append(index)
+        self.indices: dict[str, int] = {}  # of the patches' functions, by $name
+        self.originals: dict[int, int] = {}  # where a replaced function has moved to
+        self.imports: dict[str, str] = {}
+
+    def apply(self, text: str) -> bytes:
+        forms = list(_top_level_forms(text))
+        rewrites = [form for form in forms if form.startswith("(@rewrite")]
+        definitions = [self._declare(form) for form in forms if form not in rewrites]
+        self._borrow_imports()
+        for form in rewrites:
+            self._rewrite(form)
+        for index, moved_to in self.originals.items():
+            self.module.functions[moved_to] = replace(self.module.functions[index])
+        bodies = [(name, source) for name, source in definitions if name not in self.imports]
+        functions = self._assemble([source for _, source in bodies])
+        for (name, _), function in zip(bodies, functions, strict=True):
+            function.name = f"flashgym::{name[1:]}"
+            self.module.functions[self.indices[name]] = function
+        self.module.set_initial_pages(layout.HEAP_START // layout.PAGE)
+        return self.module.encode()
+
+    def _find(self, name: str) -> list[int]:
+        """All copies of a function. A name that ends in * stands for any that starts so."""
+        if name.endswith("*"):
+            known = self.engine_functions.items()
+            return [indices[0] for each, indices in known if each.startswith(name[:-1])]
+        if name not in self.engine_functions:
+            raise LookupError(f"Ruffle has no function {name}")
+        return self.engine_functions[name]
+
+    def _find_one(self, name: str) -> int:
+        if len(indices := self._find(name)) != 1:
+            raise LookupError(f"Ruffle has {len(indices)} functions {name}")
+        return indices[0]
+
+    def _new_index(self) -> int:
+        self.module.functions.append(wasm.Function("", 0))
+        return len(self.module.functions) - 1
+
+    def _declare(self, form: str) -> tuple[str, str]:
+        """Give a function its index; return its name and the rest of its text."""
+        heading = re.match(
+            r'\(func (\$\w+)\s+(?:\((export|@replace|@import)\s+"([^"]+)"\s*(\$\w+)?\))?', form
+        )
+        if not heading:
+            raise SyntaxError(f"Not a patch: {form[:60]}")
+        name, kind, target, original = heading.groups()
+        source = "(func " + form[heading.end() :]
+        if name in self.indices:
+            raise SyntaxError(f"{name} is defined twice")
+        if kind == "@import":
+            self.imports[name] = target
+            self._declare_import(name, source)
+        elif kind == "@replace":
+            self.indices[name] = self._find_one(target)
+            if original:
+                self.indices[original] = self.originals[self.indices[name]] = self._new_index()
+        else:
+            self.indices[name] = self._new_index()
+            if kind == "export":
+                self.module.export_function(target, self.indices[name])
+        return name, source
+
+    def _declare_import(self, name: str, source: str) -> None:
+        """A new import would renumber every function, so take a spare one of the same type."""
+        (wanted,) = self._assemble([source])
+        self.indices[name] = next(
+            index
+            for index, function in enumerate(self.module.functions)
+            if function.name.startswith(SPARE_IMPORTS)
+            and function.type_index == wanted.type_index
+            and index not in self.indices.values()
+        )
+
+    def _borrow_imports(self) -> None:
+        for name, import_name in self.imports.items():
+            self.module.functions[self.indices[name]].name = import_name
+
+    def _rewrite(self, form: str) -> None:
+        parts = re.fullmatch(r'\(@rewrite\s+"([^"]+)"\s+"([^"]+)"\s+"([^"]*)"\s+(\d+)\)', form)
+        if not parts:
+            raise SyntaxError(f"Not a rewrite: {form[:60]}")
+        name, *runs, count = parts.groups()
+        function = self.module.functions[self._find_one(name)]
+        # Inside a rewrite's quotes, Ruffle's functions are written $'f'.
+        assembled = self._assemble([f"(func {run})".replace("'", '"') for run in runs])
+        old, new = ((each.body or b"")[1:-1] for each in assembled)
+        assert function.body
+        if function.body.count(old) != int(count):
+            raise LookupError(f"{name} holds `{runs[0]}` {function.body.count(old)} times")
+        function.body = function.body.replace(old, new)
+
+    def _expand(self, source: str) -> str:
+        """Turn the additions into plain WebAssembly text."""
+        source = re.sub(r'\$"([^"]+)"', lambda name: str(self._find(name[1])[0]), source)
+        source = re.sub(r"\(@get (\w+)\)", r"(i32.load (i32.const \1))", source)
+        source = re.sub(r"\(@set (\w+)", r"(i32.store (i32.const \1)", source)
+        source = re.sub(
+            r"\(@table (\$\w+)\)",
+            lambda name: f"(i32.const {self.module.append_to_table(self.indices[name[1]])})",
+            source,
+        )
+        source = re.sub(r"call (\$\w+)", lambda name: f"call {self.indices[name[1]]}", source)
+        return re.sub(r"\b[A-Z][A-Z_0-9]+\b", lambda name: str(getattr(layout, name[0])), source)
+
+    def _assemble(self, sources: list[str]) -> list[wasm.Function]:
+        """Assemble functions against the module's types, adding any that are new."""
+        types = "".join(f"(type {signature.text()})" for signature in self.module.types)
+        text = "\n".join(map(self._expand, sources))
+        assembled = wasm.Module(bytes(wasmtime.wat2wasm(f"(module {types}\n{text})")))
+        self.module.types = assembled.types
+        return assembled.functions
+
+
+def apply_patches(binary: bytes, patches: str) -> bytes:
+    return _Patcher(binary).apply(patches)

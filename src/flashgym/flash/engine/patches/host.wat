@@ -1,0 +1,49 @@
+;; What Python supplies to the patches, and the small services that they give it.
+
+(func $host_fault (@import "fault") (param i32 i32))
+(func $host_trace (@import "trace") (param i32 i32))
+
+(func $fail (param $fault i32)
+  (call $host_fault (local.get $fault) (i32.const 0))
+  unreachable)
+
+;; A trap leaves the stack pointer where it was.
+(func $reset_stack (export "reset_stack")
+  (global.set 0 (i32.const STACK_TOP)))
+
+(func $trace (@replace "<WebLogBackend as LogBackend>::avm_trace")
+  (param i32) (param $text i32) (param $length i32)
+  (call $host_trace (local.get $text) (local.get $length)))
+
+(func $set_vtable (param $vtable i32) (param $drop i32) (param $size i32)
+  (i32.store (local.get $vtable) (local.get $drop))
+  (i32.store offset=4 (local.get $vtable) (local.get $size))
+  (i32.store offset=8 (local.get $vtable) (i32.const 4)))
+
+;; The web layer starts the player once it is built, which tells us where the player is.
+(func $adopt_player (@replace "<Player>::set_is_playing" $set_is_playing)
+  (param $player i32) (param $playing i32)
+  (@set PLAYER (local.get $player))
+  (call $set_is_playing (local.get $player) (local.get $playing))
+  (@set LOG_LEVEL (i32.const LOG_WARNINGS))
+  (i32.store offset=VEC_LENGTH (i32.const CLASSES) (i32.const 0)) ;; forget the built-in classes
+  (call $install_renderer)
+  (call $install_audio))
+
+(func $arena (result i32)
+  (i32.load offset=PLAYER_ARENA (@get PLAYER)))
+
+(func $gc_context (result i32)
+  (i32.load offset=ARENA_CONTEXT (call $arena)))
+
+(func $stage (export "stage") (result i32)
+  (i32.load offset=ROOT_STAGE (i32.load offset=ARENA_ROOT (call $arena))))
+
+;; The two kinds of Rust closure that the page calls.
+(func $run_task (export "run_task") (param $data i32) (param $vtable i32) (param $argument i32)
+  (call $"_::invoke::<JsValue, Result<(), JsError>, true>"
+    (i32.const WORKSPACE) (local.get $data) (local.get $vtable) (local.get $argument)))
+
+(func $run_executor (export "run_executor") (param $data i32) (param $vtable i32) (param $resolve i32) (param $reject i32)
+  (call $"_::invoke::<Function<*"
+    (local.get $data) (local.get $vtable) (local.get $resolve) (local.get $reject)))

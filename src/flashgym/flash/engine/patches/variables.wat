@@ -1,0 +1,150 @@
+;; Reading and writing variables through the VMs' own property lookup. Python puts a request at
+;; REQUEST, calls one of the exports, and finds the answer at REPLY.
+
+;; Only a call from the page into the movie builds the update context that a VM needs. So we make
+;; one, have it find a callback whatever its name, and run the query in that callback's place.
+(func $with_context (param $query i32)
+  (@set QUERY (local.get $query))
+  (drop (call $"rufflehandle_call_exposed_callback"
+    (@get WEB_HANDLE) (i32.const 1) (i32.const 0) (i32.const 4) (i32.const 0))))
+
+(func $find_any_callback (@replace "<ExternalInterface>::get_callback") (param $callback i32) (param i32 i32 i32)
+  (i64.store (local.get $callback) (i64.const 1)))
+
+(func $run_query
+  (@replace "<Callback>::call::<Map<Iter<JsValue>, external_interface::js_to_external_value>>")
+  (param $result i32) (param i32) (param $context i32) (param i32 i32 i32 i32)
+  (call_indirect (param i32) (local.get $context) (@get QUERY))
+  (i32.store (local.get $result) (i32.const 0x80000001))) ;; null
+
+;; Returns true if the answer is void because a getter is a script, and scripts were forbidden.
+(func $observe (param $query i32) (param $forbid_scripts i32) (result i32)
+  (call $begin_observing)
+  (@set SCRIPTS_FORBIDDEN (local.get $forbid_scripts))
+  (@set SCRIPT_REFUSED (i32.const 0))
+  (if (local.get $forbid_scripts) (then (call $make_script_check_due)))
+  (call $with_context (local.get $query))
+  (@set SCRIPTS_FORBIDDEN (i32.const 0))
+  (call $end_observing)
+  (@get SCRIPT_REFUSED))
+
+(func $new_string (export "new_string") (param $utf8 i32) (param $length i32) (result i32)
+  (call $"<AvmString>::new_utf8::<&str>" (call $gc_context) (local.get $utf8) (local.get $length)))
+
+;; AVM1. Every request starts with the root clip, and the SWF version to act as.
+
+(func $activate_avm1 (param $context i32) (local $avm i32) (local $scope i32)
+  (local.set $avm (i32.load offset=UPDATE_AVM1 (local.get $context)))
+  (local.set $scope (select
+    (i32.load offset=AVM1_SCOPE (local.get $avm)) (i32.load offset=AVM1_OLD_SCOPE (local.get $avm))
+    (i32.gt_u (i32.load offset=4 (i32.const REQUEST)) (i32.const 6))))
+  (memory.fill (i32.const ACTIVATION) (i32.const 0) (i32.const 88))
+  (i32.store8 (i32.const ACTIVATION) (i32.const AVM1_OBJECT)) ;; this
+  (i32.store offset=4 (i32.const ACTIVATION) (i32.load (local.get $scope)))
+  (i32.store offset=16 (i32.const ACTIVATION) (i32.const 8)) ;; no registers
+  (i32.store offset=24 (i32.const ACTIVATION) (i32.const KIND_MOVIE_CLIP)) ;; base clip
+  (i32.store offset=28 (i32.const ACTIVATION) (@get REQUEST))
+  (i64.store offset=32 (i32.const ACTIVATION) (i64.load offset=24 (i32.const ACTIVATION))) ;; target clip
+  (i32.store offset=44 (i32.const ACTIVATION) (local.get $scope))
+  (i32.store offset=48 (i32.const ACTIVATION) (i32.load offset=AVM1_CONSTANTS (local.get $avm)))
+  (i32.store offset=52 (i32.const ACTIVATION) (local.get $context))
+  (i32.store offset=56 (i32.const ACTIVATION) (i32.const 3)) ;; a root activation with an empty name
+  (i32.store offset=64 (i32.const ACTIVATION) (i32.const 1))
+  (i32.store8 offset=84 (i32.const ACTIVATION) (i32.load offset=4 (i32.const REQUEST))))
+
+;; Then: the number of paths, and for each the object to start at (0 for the root), the number of
+;; names, and those as strings. Each path gets an answer: its value, and how many names exist.
+(func $read_avm1 (export "read_avm1") (param $forbid_scripts i32) (result i32)
+  (call $observe (@table $follow_paths) (local.get $forbid_scripts)))
+
+(func $follow_paths (param $context i32) (local $left i32) (local $path i32) (local $answer i32)
+  (call $activate_avm1 (local.get $context))
+  (local.set $left (i32.load offset=8 (i32.const REQUEST)))
+  (local.set $path (i32.add (i32.const REQUEST) (i32.const 12)))
+  (local.set $answer (i32.const REPLY))
+  (loop $next
+    (if (local.get $left)
+      (then
+        (i32.store offset=VALUE_SIZE (local.get $answer) (call $follow_path (local.get $path) (local.get $answer)))
+        (local.set $path (i32.add (i32.add (local.get $path) (i32.const 8))
+          (i32.mul (i32.load offset=4 (local.get $path)) (i32.const STRING_SIZE))))
+        (local.set $answer (i32.add (local.get $answer) (i32.const ANSWER_SIZE)))
+        (local.set $left (i32.sub (local.get $left) (i32.const 1)))
+        (br $next)))))
+
+(func $follow_path (param $path i32) (param $value i32) (result i32)
+  (local $found i32) (local $object i32) (local $name i32)
+  (i32.store8 (local.get $value) (i32.const AVM1_OBJECT))
+  (i32.store offset=4 (local.get $value) (select (i32.load (local.get $path))
+    (i32.load offset=CLIP_AVM1_OBJECT (@get REQUEST)) (i32.load (local.get $path))))
+  (local.set $name (i32.add (local.get $path) (i32.const 8)))
+  (block $stop (loop $next
+    (br_if $stop (i32.eq (local.get $found) (i32.load offset=4 (local.get $path))))
+    (br_if $stop (i32.ne (i32.load8_u (local.get $value)) (i32.const AVM1_OBJECT)))
+    (local.set $object (i32.load offset=4 (local.get $value)))
+    (call $"<Object>::get::<AvmString>" (i32.const WORKSPACE) (local.get $object) (local.get $name) (i32.const ACTIVATION))
+    (br_if $stop (i32.load (i32.const WORKSPACE)))
+    (if (i32.eq (i32.load8_u offset=8 (i32.const WORKSPACE)) (i32.const AVM1_UNDEFINED))
+      (then (br_if $stop (i32.eqz
+        (call $"<Object>::has_property" (local.get $object) (i32.const ACTIVATION) (local.get $name))))))
+    (v128.store (local.get $value) (v128.load offset=8 (i32.const WORKSPACE)))
+    (if (i32.eq (i32.load8_u (local.get $value)) (i32.const AVM1_CLIP))
+      (then
+        (call $"<Value>::coerce_to_object" (i32.const WORKSPACE) (local.get $value) (i32.const ACTIVATION))
+        (local.set $object (i32.load offset=4 (i32.const WORKSPACE)))
+        (i32.store8 (local.get $value) (select (i32.const AVM1_OBJECT) (i32.const AVM1_UNDEFINED) (local.get $object)))
+        (i32.store offset=4 (local.get $value) (local.get $object))))
+    (local.set $found (i32.add (local.get $found) (i32.const 1)))
+    (local.set $name (i32.add (local.get $name) (i32.const STRING_SIZE)))
+    (br $next)))
+  (local.get $found))
+
+;; Then: the object, the name, and the value.
+(func $write_avm1 (export "write_avm1")
+  (call $with_context (@table $set_avm1))
+  (call $settle))
+
+(func $set_avm1 (param $context i32)
+  (call $activate_avm1 (local.get $context))
+  (call $"<Object>::set_internal" (i32.const REPLY) (i32.load offset=8 (i32.const REQUEST))
+    (i32.load offset=12 (i32.const REQUEST)) (i32.add (i32.const REQUEST) (i32.const 16)) (i32.const ACTIVATION)))
+
+;; AVM2. Python finds slots by itself, and comes here for getters and to write. A request is the
+;; object as a value, the property as a Multiname at 16, and any value to write at 40.
+
+(func $note_class (@replace "<ClassObject>::from_class_minimal" $new_class) (param i32 i32 i32) (result i32)
+  (local $class i32)
+  (local.set $class (call $new_class (local.get 0) (local.get 1) (local.get 2)))
+  (call $remember (i32.const CLASSES) (local.get $class))
+  (local.get $class))
+
+(func $activate_avm2 (param $context i32) (local $avm i32) (local $movie i32)
+  (local.set $avm (i32.load offset=UPDATE_AVM2 (local.get $context)))
+  (local.set $movie (i32.load (i32.load offset=UPDATE_MOVIE (local.get $context))))
+  (i32.store (local.get $movie) (i32.add (i32.load (local.get $movie)) (i32.const 1))) ;; a clone of the Arc
+  (memory.fill (i32.const ACTIVATION) (i32.const 0) (i32.const 56))
+  (i32.store (i32.const ACTIVATION) (i32.load offset=AVM2_STACK (local.get $avm)))
+  (i32.store offset=8 (i32.const ACTIVATION) (i32.const 8)) ;; an empty stack frame
+  (i32.store offset=20 (i32.const ACTIVATION) (local.get $context))
+  (i32.store offset=28 (i32.const ACTIVATION) (i32.load offset=LIBRARY_DOMAIN
+    (call $"<Library>::library_for_movie" (i32.load offset=UPDATE_LIBRARY (local.get $context)) (local.get $movie))))
+  (i32.store offset=40 (i32.const ACTIVATION) (i32.load offset=AVM2_SCOPE_DEPTH (local.get $avm))))
+
+(func $read_avm2 (export "read_avm2") (param $forbid_scripts i32) (result i32)
+  (call $observe (@table $get_avm2) (local.get $forbid_scripts)))
+
+(func $get_avm2 (param $context i32)
+  (call $activate_avm2 (local.get $context))
+  (call $"<Value>::get_property" (i32.const REPLY) (i32.const REQUEST)
+    (i32.add (i32.const REQUEST) (i32.const 16)) (i32.const ACTIVATION)))
+
+;; Returns true if the write threw.
+(func $write_avm2 (export "write_avm2") (result i32)
+  (call $with_context (@table $set_avm2))
+  (call $settle)
+  (@get REPLY))
+
+(func $set_avm2 (param $context i32)
+  (call $activate_avm2 (local.get $context))
+  (@set REPLY (call $"<Value>::set_property" (i32.const REQUEST) (i32.add (i32.const REQUEST) (i32.const 16))
+    (i32.add (i32.const REQUEST) (i32.const 40)) (i32.const ACTIVATION))))

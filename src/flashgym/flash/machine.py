@@ -1,0 +1,125 @@
+"""The machine that plays SWF files."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from flashgym.flash.browser.input import BUTTONS, Input
+from flashgym.flash.browser.page import Page, PageSettings
+from flashgym.flash.drawing.renderer import Renderer
+from flashgym.flash.engine import layout
+from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.module import engine_build
+from flashgym.flash.movie import Movie
+from flashgym.flash.variables.access import Variables
+from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_whole_number
+
+_FIRST_DATE = 1_276_603_200_000  # noon on 15 June 2010, UTC, in ms
+_DATE_SPREAD = 3_600_000
+
+
+class FlashMachine(Machine):
+    buttons = BUTTONS
+
+    def __init__(self, movie: Movie, settings: PageSettings, seed: int) -> None:
+        super().__init__()
+        self.size = movie.size
+        self.identity = hashlib.sha256(
+            f"{engine_build()} {movie.sha256} {settings}".encode()
+        ).hexdigest()
+        self._instance = instance = Instance()
+        try:
+            self._renderer = Renderer(instance, movie.size)
+            self._page = Page(instance, movie, settings)
+            self._input = Input(instance)
+            self._variables = Variables(instance, movie, self._undone)
+            self._frame = instance.call["frame"]
+            self.reseed(seed)
+        except BaseException:
+            instance.close()
+            raise
+
+    @property
+    def traces(self) -> list[str]:
+        """The lines that the movie has traced: the latest 100,000."""
+        return list(self._page.traces)
+
+    def _player(self) -> int:
+        self._instance.check_usable()
+        return self._instance.memory.word(layout.PLAYER)
+
+    @property
+    def frame_rate(self) -> float:
+        rate = self._instance.memory.double(self._player() + layout.PLAYER_FRAME_RATE)
+        return rate if rate > 0 else layout.FALLBACK_FRAME_RATE
+
+    def reseed(self, seed: int) -> None:
+        digest = hashlib.sha256(b"%d" % check_whole_number("seed", seed, minimum=0)).digest()
+        memory = self._instance.memory
+        # The generator is a 31-bit shift register, which must not be zero.
+        memory.set_word(
+            self._player() + layout.PLAYER_RANDOM, int.from_bytes(digest[:8]) % (2**31 - 1) + 1
+        )
+        if not self.frames:
+            # Some games seed their own generator from the date. Later on, the date must not jump.
+            memory.set_double(
+                layout.DATE_AT_START, _FIRST_DATE + int.from_bytes(digest[8:16]) % _DATE_SPREAD
+            )
+
+    def run_frame(self) -> None:
+        self._frame()
+        self.frames += 1
+        if self._page.world.tasks:
+            self._page.run_tasks()
+            self._instance.call["settle"]()
+
+    def type(self, text: str) -> None:
+        """Enter text into the field that has the focus, whatever keys it would take."""
+        for character in text.encode("utf-8", "replace").decode():
+            self._input.type_character(ord(character))
+
+    def _set_button(self, button: str, down: bool) -> None:
+        if button in layout.MOUSE_BUTTONS:
+            if self.pointer is None:
+                self.point(self.size[0] / 2, self.size[1] / 2)
+            assert self.pointer
+            self._input.mouse_button(button, down, self.pointer)
+        else:
+            self._input.key(button, down, shift="Shift" in self.held)
+
+    def _move_pointer(self) -> None:
+        self._input.move(self.pointer)
+
+    def _draw(self, size: Size, grayscale: bool) -> Pixels:
+        return self._renderer.picture(size, grayscale)
+
+    def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
+        return self._variables.watch(paths)
+
+    def explain_absence(self, path: str) -> str:
+        return self._variables.explain_absence(path)
+
+    def write(self, path: str, value: Value) -> None:
+        self._variables.write(path, value)
+
+    def variables(self, under: str | None = None) -> dict[str, Value]:
+        return self._variables.listing(under)
+
+    def _save(self) -> Any:
+        return self._instance.snapshot(), self._page.snapshot()
+
+    def _load(self, state: Any) -> None:
+        self._instance.restore(state[0])
+        self._page.restore(state[1])
+
+    @contextlib.contextmanager
+    def _undone(self) -> Iterator[None]:
+        state = self._save()
+        try:
+            yield
+        finally:
+            self._load(state)
+
+    def close(self) -> None:
+        self._instance.close()

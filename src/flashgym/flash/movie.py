@@ -1,0 +1,123 @@
+"""The SWF container: unpacking a movie, and what its header says."""
+
+import hashlib
+import lzma
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from flashgym.errors import Error
+
+MAX_FILE_SIZE = 256 << 20
+MAX_UNPACKED_SIZE = 256 << 20
+MAX_STAGE_SIDE = 8192
+SIGNATURES = (b"FWS", b"CWS", b"ZWS")
+_END, _SHOW_FRAME, _FILE_ATTRIBUTES = 0, 1, 69
+_USES_AVM2 = 0x08
+
+
+@dataclass(frozen=True)
+class Movie:
+    data: bytes = field(repr=False)  # uncompressed, with a true length field
+    sha256: str  # of the file as it came
+    version: int
+    size: tuple[int, int]
+    frame_rate: float
+    is_avm2: bool
+
+
+def parse_movie(file: bytes, name: str) -> Movie:
+    """Check an SWF file and unpack it. `name` is for messages."""
+    try:
+        body = _unpack(file)
+        size, header_size = _stage_size(body)
+        rate, frame_count = struct.unpack_from("<HH", body, header_size)
+        is_avm2, end = _check_tags(body, header_size + 4, frame_count)
+    except Error as cause:
+        raise Error(f"{name} {cause}") from None
+    except (struct.error, IndexError):
+        raise Error(f"{name} is cut off within its header. Download it again.") from None
+    except (zlib.error, lzma.LZMAError) as cause:
+        raise Error(
+            f"{name} is damaged: it does not unpack ({cause}). Download it again."
+        ) from None
+    data = b"FWS" + file[3:4] + struct.pack("<I", 8 + end) + body[:end]
+    return Movie(data, hashlib.sha256(file).hexdigest(), file[3], size, rate / 256, is_avm2)
+
+
+def _unpack(file: bytes) -> bytes:
+    if not file:
+        raise Error("is empty. Download it again.")
+    if file[:3] not in SIGNATURES:
+        if file.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+            raise Error(
+                "is a web page, not a Flash movie. Download the .swf file that the page shows."
+            )
+        raise Error("is not a Flash movie: it does not start with FWS, CWS or ZWS.")
+    # The header's length field is often a little off in real games, so it is not used.
+    if file[:3] == b"CWS":
+        # Without the zlib framing, since a wrong checksum does not stop Flash either.
+        body = zlib.decompressobj(-15).decompress(file[10:], MAX_UNPACKED_SIZE + 1)
+    elif file[:3] == b"ZWS":
+        body = _unpack_lzma(file)
+    else:
+        body = file[8:]
+    if len(body) > MAX_UNPACKED_SIZE:
+        raise Error(f"unpacks to more than the limit of {MAX_UNPACKED_SIZE >> 20} MB.")
+    return body
+
+
+def _unpack_lzma(file: bytes) -> bytes:
+    # This stream need not mark its own end, so here the length field has to say where to stop.
+    (length,) = struct.unpack_from("<I", file, 4)
+    stream = file[12:17] + b"\xff" * 8 + file[17:]
+    decompressor = lzma.LZMADecompressor(lzma.FORMAT_ALONE, memlimit=2 * MAX_UNPACKED_SIZE)
+    return decompressor.decompress(stream, min(max(length - 8, 1), MAX_UNPACKED_SIZE + 1))
+
+
+def _stage_size(body: bytes) -> tuple[tuple[int, int], int]:
+    """Read the rectangle that the movie starts with; also return the bytes that it takes."""
+    bits = body[0] >> 3
+    length = (5 + 4 * bits + 7) // 8
+    packed = int.from_bytes(struct.unpack_from(f"{length}s", body)[0]) >> (
+        8 * length - 5 - 4 * bits
+    )
+    fields = [packed >> (bits * place) & ((1 << bits) - 1) for place in (3, 2, 1, 0)]
+    left, right, top, bottom = (each - (each * 2 & 1 << bits) for each in fields)
+    width, height = round((right - left) / 20), round((bottom - top) / 20)
+    if min(width, height) < 1:
+        raise Error(
+            f"has a {width}x{height} stage, so it shows nothing. It is part of a game at most."
+        )
+    if max(width, height) > MAX_STAGE_SIDE:
+        raise Error(f"has a {width}x{height} stage; the limit is {MAX_STAGE_SIDE} pixels a side.")
+    return (width, height), length
+
+
+def _tags(body: bytes, position: int) -> Iterator[tuple[int, int, int]]:
+    """Yield the code, start and end of each tag that is whole."""
+    while position + 2 <= len(body):
+        code, length = divmod(int.from_bytes(body[position : position + 2], "little"), 64)
+        position += 2
+        if length == 63:
+            length = int.from_bytes(body[position : position + 4], "little")
+            position += 4
+        if position + length > len(body):
+            return
+        yield code, position, position + length
+        position += length
+
+
+def _check_tags(body: bytes, position: int, frame_count: int) -> tuple[bool, int]:
+    """Return whether the movie uses AVM2, and where it ends."""
+    is_avm2, frames = False, 0
+    for code, start, end in _tags(body, position):
+        if code == _FILE_ATTRIBUTES and start <= position + 6:
+            is_avm2 = any(flags & _USES_AVM2 for flags in body[start:end][:1])
+        frames += code == _SHOW_FRAME
+        if code == _END and frames >= frame_count:
+            return is_avm2, end
+    if frames < frame_count and not body.endswith(b"\x40\0\0\0"):
+        raise Error(f"is cut off after {frames} of its {frame_count} frames. Download it again.")
+    return is_avm2, len(body)

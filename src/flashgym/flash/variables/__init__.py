@@ -1,0 +1,1 @@
+"""ActionScript 1, 2 and 3 values by path."""

@@ -1,0 +1,103 @@
+"""Reading, writing and listing variables, in whichever virtual machine a path belongs to."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+import numpy as np
+
+from flashgym.errors import Error, VariableError
+from flashgym.flash.engine.instance import Instance
+from flashgym.flash.movie import Movie
+from flashgym.flash.variables.avm1 import Avm1Heap
+from flashgym.flash.variables.avm2 import Avm2Heap
+from flashgym.flash.variables.heap import Heap, Missing, Names, Reference, ScriptNeeded
+from flashgym.flash.variables.paths import format_path, parse_path
+from flashgym.machine import ABSENT, Absent, Value
+
+T = TypeVar("T")
+
+
+class Variables:
+    def __init__(
+        self, instance: Instance, movie: Movie, undone: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        """Whatever the game does inside an `undone()` block must be undone at its end."""
+        self._instance = instance
+        self._undone = undone
+        self._heap: Heap = (
+            Avm2Heap(instance) if movie.is_avm2 else Avm1Heap(instance, movie.version)
+        )
+
+    @contextlib.contextmanager
+    def _scripts_allowed(self) -> Iterator[None]:
+        self._heap.scripts_allowed = True
+        try:
+            yield
+        finally:
+            self._heap.scripts_allowed = False
+
+    def _observer(self, look: Callable[[], T]) -> Callable[[], T]:
+        """Make `look` harmless. A getter that is the game's own script could change anything, so
+        once one turns up, each look is made on a snapshot that is then thrown away."""
+        needs_scripts = False
+
+        def observe() -> T:
+            nonlocal needs_scripts
+            self._instance.check_usable()
+            if not needs_scripts:
+                try:
+                    return look()
+                except ScriptNeeded:
+                    needs_scripts = True
+            with self._undone(), self._scripts_allowed():
+                return look()
+
+        return observe
+
+    def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
+        find, export = self._heap.finder([parse_path(path) for path in paths]), self._heap.export
+        return self._observer(
+            lambda: [ABSENT if type(each) is Missing else export(each) for each in find()]
+        )  # type: ignore[arg-type]
+
+    def _explain(self, names: Names) -> str | None:
+        found = self._heap.find(names)
+        return self._heap.explain(names, found) if isinstance(found, Missing) else None
+
+    def explain_absence(self, path: str) -> str:
+        return self._observer(lambda: self._explain(parse_path(path)))() or f"{path} exists now."
+
+    def write(self, path: str, value: Value) -> None:
+        names = parse_path(path)
+        plain = value.item() if isinstance(value, np.generic) else value
+        if not (plain is None or isinstance(plain, bool | int | float | str)):
+            raise Error(
+                f"Only a number, a text, a flag or None can be written to {path}, not {value!r}."
+            )
+        if isinstance(plain, int) and abs(plain) > 2**53:
+            raise Error(
+                f"ActionScript cannot hold {plain} exactly. Write it as a float if that will do."
+            )
+        if absence := self._observer(lambda: self._explain(names))():
+            raise VariableError(absence)
+        with self._scripts_allowed():
+            if not self._heap.assign(names, plain):
+                raise VariableError(
+                    f"{path} cannot be set to {plain!r}: it is read-only, or of another type."
+                )
+
+    def listing(self, under: str | None) -> dict[str, Value]:
+        return self._observer(lambda: self._list(None if under is None else parse_path(under)))()
+
+    def _list(self, names: Names | None) -> dict[str, Value]:
+        heap = self._heap
+        if names is None:
+            return heap.list_below(heap.roots())
+        found = heap.find(names)
+        if isinstance(found, Missing):
+            raise VariableError(heap.explain(names, found))
+        if isinstance(found, Reference):
+            return heap.list_below({format_path(names): found})
+        return {format_path(names): found}

@@ -1,0 +1,190 @@
+"""The variables of ActionScript 1 and 2, looked up by the engine itself."""
+
+import contextlib
+import struct
+from collections.abc import Callable, Iterator
+
+from flashgym.errors import Error
+from flashgym.flash.engine import layout
+from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.memory import encode_avm_string
+from flashgym.flash.variables.heap import (
+    Found,
+    Heap,
+    Missing,
+    Names,
+    Plain,
+    Reference,
+    ScriptNeeded,
+    as_number,
+    display_children,
+    display_name,
+)
+
+_BUILT_IN = {
+    layout.NATIVE_CLIP: ("_x", "_y", "_rotation", "_visible", "_currentframe"),
+    layout.NATIVE_BUTTON: ("_x", "_y", "_visible"),
+    layout.NATIVE_TEXT: ("text",),
+}
+_MORE_BUILT_IN = (
+    "_width",
+    "_height",
+    "_xscale",
+    "_yscale",
+    "_alpha",
+    "_name",
+    "_totalframes",
+    "_parent",
+)
+_ANSWER = struct.Struct("<B?xxIdI4x")
+_HEADER = struct.Struct("<III")
+_NEWEST_CASE_BLIND_VERSION = 6  # older ones also lack _global and text fields' properties
+
+
+class Avm1Heap(Heap):
+    def __init__(self, instance: Instance, version: int) -> None:
+        super().__init__(instance)
+        self.version = max(version, _NEWEST_CASE_BLIND_VERSION)
+
+    def _root_clip(self) -> int:
+        """The first AVM1 clip on the stage, which may lie inside an ActionScript 3 wrapper."""
+        memory = self.memory
+        pending = [Reference(layout.KIND_STAGE, self.stage)]
+        for kind, address in pending:
+            if kind == layout.KIND_MOVIE_CLIP and memory.word(address + layout.CLIP_AVM1_OBJECT):
+                return address
+            pending += display_children(memory, kind, address)
+        return 0
+
+    def _request(self, paths: list[tuple[int, Names]]) -> bytes:
+        """All of a request but its header."""
+        size = sum(8 + layout.STRING_SIZE * len(names) for _, names in paths)
+        table, characters = bytearray(), bytearray()
+        for start, names in paths:
+            table += struct.pack("<II", start, len(names))
+            for name in names:
+                string, text = encode_avm_string(
+                    name, layout.REQUEST + _HEADER.size + size + len(characters)
+                )
+                table += string
+                characters += text
+        if (
+            _HEADER.size + size + len(characters) > layout.REQUEST_SIZE
+            or len(paths) * layout.ANSWER_SIZE > layout.REPLY_SIZE
+        ):
+            raise Error(
+                f"{len(paths)} variables are too many to watch at once. Read them in parts."
+            )
+        return bytes(table + characters)
+
+    def _finder(self, paths: list[tuple[int, Names]]) -> Callable[[], list[Found | Missing]]:
+        request, memory = self._request(paths), self.memory
+        lengths = [len(names) for _, names in paths]
+
+        def find() -> list[Found | Missing]:
+            if not (root := self._root_clip()):
+                return [Missing(0)] * len(paths)
+            memory.write(layout.REQUEST, _HEADER.pack(root, self.version, len(paths)) + request)
+            self.ask("read_avm1")
+            answers = _ANSWER.iter_unpack(
+                memory.read(layout.REPLY, len(paths) * layout.ANSWER_SIZE)
+            )
+            return [
+                self._decode(kind, flag, address, number) if found == length else Missing(found)
+                for (kind, flag, address, number, found), length in zip(
+                    answers, lengths, strict=True
+                )
+            ]
+
+        return find
+
+    def finder(self, paths: list[Names]) -> Callable[[], list[Found | Missing]]:
+        return self._finder([(0, names) for names in paths])
+
+    def _decode(self, kind: int, flag: bool, address: int, number: float) -> Found:
+        if kind == layout.AVM1_NUMBER:
+            return as_number(number)
+        if kind == layout.AVM1_BOOLEAN:
+            return flag
+        if kind == layout.AVM1_STRING:
+            return self.memory.avm_string(address)
+        if kind == layout.AVM1_OBJECT:
+            return Reference(self.memory.bytes[address + layout.AVM1_NATIVE_KIND], address)
+        return None
+
+    def roots(self) -> dict[str, Reference]:
+        names = ("_root", "_global")
+        found = zip(names, self.finder([(name,) for name in names])(), strict=True)
+        return {name: each for name, each in found if isinstance(each, Reference)}
+
+    def first_names(self) -> list[str]:
+        roots = self.roots()
+        return [*roots, *self.names(roots["_root"])]
+
+    def _properties(self, owner: Reference) -> Iterator[tuple[str, int]]:
+        """The name and address of each property that the game has made."""
+        memory = self.memory
+        for entry in memory.items(owner.address + layout.AVM1_PROPERTIES, layout.PROPERTY_SIZE):
+            if not memory.bytes[entry + layout.PROPERTY_ATTRIBUTES] & layout.PROPERTY_HIDDEN:
+                yield memory.avm_string(memory.word(entry + layout.PROPERTY_NAME)), entry
+
+    def _display_names(self, owner: Reference) -> list[str]:
+        names = list(_BUILT_IN.get(owner.kind, ()))
+        if owner.kind == layout.NATIVE_CLIP:
+            clip = self.memory.word(owner.address + layout.AVM1_NATIVE)
+            for kind, child in display_children(self.memory, layout.KIND_MOVIE_CLIP, clip):
+                if kind in (layout.KIND_MOVIE_CLIP, layout.KIND_AVM1_BUTTON, layout.KIND_EDIT_TEXT):
+                    names.append(display_name(self.memory, child))
+        return list(filter(None, names))
+
+    def names(self, owner: Reference) -> list[str]:
+        more = _MORE_BUILT_IN if owner.kind in _BUILT_IN else ("length",) * self.is_array(owner)
+        return [*(name for name, _ in self._properties(owner)), *self._display_names(owner), *more]
+
+    def members(self, owner: Reference) -> Iterator[tuple[str, Found]]:
+        memory = self.memory
+        stored: dict[str, Found] = {}
+        to_ask = self._display_names(owner)
+        for name, entry in self._properties(owner):
+            kind, flag, address, number, _ = _ANSWER.unpack_from(memory.bytes, entry)
+            if kind == layout.AVM1_CLIP:
+                to_ask.append(name)
+            elif not memory.word(entry + layout.PROPERTY_GETTER):
+                stored[name] = self._decode(kind, flag, address, number)
+        for name in to_ask:
+            with contextlib.suppress(ScriptNeeded):
+                (found,) = self._finder([(owner.address, (name,))])()
+                if not isinstance(found, Missing):
+                    stored[name] = found
+        for name, found in stored.items():
+            if not (
+                isinstance(found, Reference)
+                and found.kind == layout.NATIVE_FUNCTION
+                and not self._has_data(found)
+            ):
+                yield name, found
+
+    def _has_data(self, function: Reference) -> bool:
+        """Classes are functions, and hold their static variables."""
+        return any(name != "prototype" for name, _ in self._properties(function))
+
+    def is_array(self, owner: Reference) -> bool:
+        return owner.kind == layout.NATIVE_ARRAY
+
+    def assign(self, names: Names, value: Plain) -> bool:
+        owner = self.find(names[:-1])
+        assert isinstance(owner, Reference)
+        if isinstance(value, bool):
+            packed = struct.pack("<B?", layout.AVM1_BOOLEAN, value)
+        elif isinstance(value, str):
+            packed = struct.pack("<II", layout.AVM1_STRING, self.new_string(value))
+        elif value is None:
+            packed = struct.pack("<B", layout.AVM1_NULL)
+        else:
+            packed = struct.pack("<I4xd", layout.AVM1_NUMBER, value)
+        header = struct.pack(
+            "<4I", self._root_clip(), self.version, owner.address, self.new_string(names[-1])
+        )
+        self.memory.write(layout.REQUEST, header + packed)
+        self.instance.call["write_avm1"]()
+        return self.memory.bytes[layout.REPLY] == 255

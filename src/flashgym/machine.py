@@ -1,0 +1,208 @@
+"""The one interface that every kind of game is played through."""
+
+import enum
+import math
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Final, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flashgym.errors import Error, VariableError, suggest
+
+Value: TypeAlias = bool | int | float | str | list["Value"] | dict[str, "Value"] | None
+Pixels: TypeAlias = NDArray[np.uint8]
+Size: TypeAlias = tuple[int, int]
+Point: TypeAlias = tuple[float, float]
+
+MAX_PICTURE_SIDE = 8192
+
+
+class Absent(enum.Enum):
+    ABSENT = enum.auto()
+
+
+ABSENT: Final = Absent.ABSENT
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A machine at one moment. It can be pickled, and restored any number of times."""
+
+    identity: str
+    frames: int
+    held: frozenset[str]
+    pointer: Point | None
+    state: Any = field(repr=False)
+
+
+class Machine(ABC):
+    """A game that runs only when told to.
+
+    The same seed and the same inputs give the same game, in any process and at any pace, and
+    whether or not anyone reads its screen or its variables.
+    """
+
+    size: Size
+    """The native (width, height) of the screen."""
+
+    buttons: Collection[str]
+    """The names that `hold` takes."""
+
+    identity: str
+    """Equal for machines that can restore each other's snapshots."""
+
+    def __init__(self) -> None:
+        self.frames = 0
+        """How many frames have run."""
+        self.held: frozenset[str] = frozenset()
+        self.pointer: Point | None = None
+        """Where the mouse is, or None while it is off the screen."""
+
+    @property
+    @abstractmethod
+    def frame_rate(self) -> float:
+        """Frames to a second of the game's time. Some games change it as they run."""
+
+    def hold(self, *buttons: str) -> None:
+        """From now on exactly these are down. Names may be in any letter case."""
+        wanted = self.canonical_buttons(buttons)
+        for button in sorted(self.held - wanted):
+            self.held -= {button}
+            self._set_button(button, down=False)
+        # Shift goes down first, so that the letters pressed with it are capitals.
+        for button in sorted(wanted - self.held, key=lambda name: (name != "Shift", name)):
+            self.held |= {button}
+            self._set_button(button, down=True)
+
+    def canonical_buttons(self, names: Iterable[str]) -> frozenset[str]:
+        return frozenset(
+            name if name in self.buttons else self._find_button(name) for name in map(str, names)
+        )
+
+    def _find_button(self, name: str) -> str:
+        for button in self.buttons:
+            if button.lower() == name.lower():
+                return button
+        raise Error(f"There is no key or button {name!r}. {suggest(name, self.buttons)}")
+
+    def point(self, x: float, y: float) -> None:
+        """Move the mouse, in pixels of the native screen."""
+        if not all(isinstance(each, numbers.Real) and math.isfinite(each) for each in (x, y)):
+            raise Error(f"The mouse needs two finite numbers, not ({x!r}, {y!r}).")
+        self._move_pointer_to((float(x), float(y)))
+
+    def leave(self) -> None:
+        """Take the mouse off the screen, where it starts."""
+        self._move_pointer_to(None)
+
+    def _move_pointer_to(self, pointer: Point | None) -> None:
+        if pointer != self.pointer:
+            self.pointer = pointer
+            self._move_pointer()
+
+    def advance(self, frames: int = 1) -> None:
+        """Run exactly this many frames."""
+        for _ in range(check_whole_number("frames", frames, minimum=0)):
+            self.run_frame()
+
+    def screen(self, size: Size | None = None, grayscale: bool = False) -> Pixels:
+        """Return a new array of shape (height, width, 1 or 3). `size` is (width, height)."""
+        return self._draw(self.size if size is None else check_size(size), grayscale)
+
+    def read(self, path: str) -> Value:
+        """Return a variable's value, or raise `VariableError` with the nearest names.
+
+        An array is read as a list, and any other object as a dict of its plain members.
+        """
+        (value,) = self.watch([path])()
+        if value is ABSENT:
+            raise VariableError(self.explain_absence(path))
+        return value
+
+    @abstractmethod
+    def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
+        """Return a quick way to read these variables again and again.
+
+        One that does not exist at the moment is answered with `ABSENT`.
+        """
+
+    @abstractmethod
+    def explain_absence(self, path: str) -> str:
+        """Say which part of a path does not exist, and what may have been meant."""
+
+    @abstractmethod
+    def write(self, path: str, value: Value) -> None:
+        """Change a variable. It must exist: a mistyped path creates nothing."""
+
+    @abstractmethod
+    def variables(self, under: str | None = None) -> dict[str, Value]:
+        """Return every number, text and flag by its path: all of them, or those below one path."""
+
+    @abstractmethod
+    def reseed(self, seed: int) -> None:
+        """Make chance fall differently from here on. What it has already decided stays."""
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.identity, self.frames, self.held, self.pointer, self._save())
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back, or forward, to a snapshot of this game. This also revives a crashed game."""
+        if not isinstance(snapshot, Snapshot):
+            raise Error(
+                f"restore() needs what this machine's snapshot() returns, not {type(snapshot).__name__}."
+            )
+        if snapshot.identity != self.identity:
+            raise Error(
+                "The snapshot comes from another game, other settings or another version of flashgym."
+                " Restore it into the game that made it."
+            )
+        self._load(snapshot.state)
+        self.frames, self.held, self.pointer = snapshot.frames, snapshot.held, snapshot.pointer
+
+    @abstractmethod
+    def close(self) -> None:
+        """Free the machine. Closing twice is harmless; any other use is then an error."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def run_frame(self) -> None:
+        """`advance(1)`, for loops that are in a hurry."""
+
+    @abstractmethod
+    def _set_button(self, button: str, down: bool) -> None: ...
+
+    @abstractmethod
+    def _move_pointer(self) -> None: ...
+
+    @abstractmethod
+    def _draw(self, size: Size, grayscale: bool) -> Pixels: ...
+
+    @abstractmethod
+    def _save(self) -> Any: ...
+
+    @abstractmethod
+    def _load(self, state: Any) -> None: ...
+
+
+def check_whole_number(name: str, value: object, minimum: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < minimum:
+        raise Error(f"{name} must be a whole number, {minimum} or more, not {value!r}.")
+    return int(value)
+
+
+def check_size(size: Any) -> Size:
+    match tuple(size) if isinstance(size, tuple | list | np.ndarray) else None:
+        case (int() | np.integer() as width, int() | np.integer() as height) if (
+            0 < width <= MAX_PICTURE_SIDE and 0 < height <= MAX_PICTURE_SIDE
+        ):
+            return int(width), int(height)
+    raise Error(f"size must be (width, height), each from 1 to {MAX_PICTURE_SIDE}, not {size!r}.")

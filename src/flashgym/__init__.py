@@ -1,0 +1,36 @@
+"""Flash games as fast, repeatable Gymnasium environments."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from flashgym.env.registration import register_games
+from flashgym.errors import Error, GameCrash, VariableError
+
+if TYPE_CHECKING:
+    from flashgym.env.game_env import GameEnv, make
+    from flashgym.library.games import load
+    from flashgym.machine import Machine
+
+__all__ = ["Error", "GameCrash", "GameEnv", "Machine", "VariableError", "load", "make"]
+__version__ = "0.1.0"
+
+# Loaded on first use, so that importing flashgym is quick.
+_HOMES = {
+    "GameEnv": "env.game_env",
+    "Machine": "machine",
+    "load": "library.games",
+    "make": "env.game_env",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'flashgym' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"flashgym.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+register_games()

@@ -6,7 +6,7 @@ import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Final, Self, TypeAlias
+from typing import Any, ClassVar, Final, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,9 @@ class Machine(ABC):
 
     buttons: Collection[str]
     """The names that `hold` takes."""
+
+    default_actions: ClassVar[dict[str, Any]]
+    """The [actions] of a game whose manifest has none."""
 
     identity: str
     """Equal for machines that can restore each other's snapshots."""
@@ -145,6 +148,9 @@ class Machine(ABC):
     @abstractmethod
     def reseed(self, seed: int) -> None:
         """Make chance fall differently from here on. What it has already decided stays."""
+
+    def tidy(self) -> None:  # noqa: B027
+        """Do now what upkeep is due, so that a snapshot taken next is cheap to start from."""
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.identity, self.frames, self.held, self.pointer, self._save())

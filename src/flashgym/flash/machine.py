@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from flashgym.flash.browser.input import BUTTONS, Input
 from flashgym.flash.browser.page import Page, PageSettings
@@ -21,6 +21,15 @@ _DATE_SPREAD = 3_600_000
 
 class FlashMachine(Machine):
     buttons = BUTTONS
+    default_actions: ClassVar[dict[str, Any]] = {
+        "multi_discrete": [
+            [[], "ArrowLeft", "ArrowRight"],
+            [[], "ArrowUp", "ArrowDown"],
+            [[], "Space"],
+            [[], "MouseLeft"],
+        ],
+        "mouse": {"grid": [16, 12]},
+    }
 
     def __init__(self, movie: Movie, settings: PageSettings, seed: int) -> None:
         super().__init__()
@@ -105,6 +114,9 @@ class FlashMachine(Machine):
 
     def variables(self, under: str | None = None) -> dict[str, Value]:
         return self._variables.listing(under)
+
+    def tidy(self) -> None:
+        self._instance.call["collect"]()
 
     def _save(self) -> Any:
         return self._instance.snapshot(), self._page.snapshot()

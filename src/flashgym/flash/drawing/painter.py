@@ -5,10 +5,10 @@ import math
 import struct
 
 import numpy as np
-import skia
 from numpy.typing import NDArray
 
 from flashgym.flash.drawing import sources
+from flashgym.flash.drawing.library import skia
 from flashgym.flash.drawing.scene import MASK_LAYER
 from flashgym.flash.drawing.steps import BEGIN_CLIP, BEGIN_LAYER, FILL, IMAGE, SHADED, STROKE
 from flashgym.flash.engine import layout

@@ -11,9 +11,9 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-import skia
 
 from flashgym.flash.drawing import pixels
+from flashgym.flash.drawing.library import skia
 from flashgym.flash.engine import layout
 from flashgym.flash.engine.memory import Memory
 

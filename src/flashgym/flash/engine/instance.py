@@ -147,6 +147,7 @@ class Instance:
             "memory_grew": lambda pages, _: self.memory.resize(pages * layout.PAGE),
         }
         self.host_error: BaseException | None = None
+        self.restores = 0
         self._refusal: Error | None = None
 
     def provide(self, host_functions: Mapping[str, HostFunction]) -> None:
@@ -219,6 +220,7 @@ class Instance:
     def restore(self, image: bytes) -> None:
         if isinstance(self._refusal, GameCrash):
             self._refusal = None
+        self.restores += 1
         self.call["reset_stack"]()
         self.call["reserve_pages"]((layout.STATICS_START + len(image)) // layout.PAGE)
         self.memory.write(layout.STATICS_START, image)

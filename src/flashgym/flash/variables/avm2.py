@@ -1,11 +1,14 @@
 """The variables of ActionScript 3, read from the engine's memory, private and static ones too.
 
-Objects come and go, so nothing that is remembered here is trusted: it only says where to look first.
+Objects come and go, so whatever is remembered here is checked before it is used.
 """
 
 import contextlib
+import functools
 import struct
 from collections.abc import Callable, Iterator
+
+import numpy as np
 
 from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
@@ -30,11 +33,24 @@ _BUILT_IN = {
     layout.KIND_EDIT_TEXT: ("text",),
     layout.KIND_MOVIE_CLIP: ("x", "y", "rotation", "visible", "currentFrame"),
 }
+_ENGINE_PACKAGES = ("flash", "__AS3__", "__ruffle__")
+# Private slots of Ruffle's own display classes.
+_ENGINE_SLOTS = {
+    "_accessibilityImpl", "_accessibilityProperties", "_graphics", "_needsSoftKeyboard",
+    "_softKeyboardInputAreaOfInterest", "dispatchList",
+}  # fmt: skip
 _MAX_HINTS = 10_000
 
 
 def _is_index(name: str) -> bool:
     return name.isascii() and name.isdigit()
+
+
+def _names_taken(full_name: Names, names: Names) -> int:
+    """How many of a path's first names stand for this class."""
+    return (
+        len(full_name) if names[: len(full_name)] == full_name else int(names[0] == full_name[-1])
+    )
 
 
 class Avm2Heap(Heap):
@@ -94,17 +110,11 @@ class Avm2Heap(Heap):
         return self.memory.words[(owner.address + layout.OBJECT_VTABLE) >> 2] + layout.VTABLE_TRAITS
 
     def _trait(self, entry: int) -> tuple[int, int, int]:
-        """Namespace, kind and slot. Of several with one name, a slot wins over an accessor."""
+        """Namespace, kind and slot. Of several with one name, the first is the subclass's."""
         words, first = self.memory.words, (entry >> 2) + 1
-        count = words[(entry + layout.TRAIT_COUNT) >> 2]
-        if count > 2:  # no longer stored in place
-            first, count = words[first] >> 2, words[first + 1]
-        chosen = first
-        for at in range(first, first + count * layout.TRAIT_SIZE // 4, layout.TRAIT_SIZE // 4):
-            if words[at + 1] >= layout.TRAIT_SLOT:
-                chosen = at
-                break
-        return words[chosen], words[chosen + 1], words[chosen + 2]
+        if words[(entry + layout.TRAIT_COUNT) >> 2] > 2:  # no longer stored in place
+            first = words[first] >> 2
+        return words[first], words[first + 1], words[first + 2]
 
     def _elements(self, owner: Reference) -> range:
         memory, address = self.memory, owner.address
@@ -122,57 +132,69 @@ class Avm2Heap(Heap):
 
     def _object_of(self, display: Reference) -> Reference | None:
         kind, address = display
-        if kind not in layout.AVM2_OBJECT:
+        if kind not in layout.DISPLAY_AVM2_OBJECT:
             return None
         if (
             kind == layout.KIND_EDIT_TEXT
             and self.memory.word(address + layout.TEXT_OBJECT_KIND) != 1
         ):
             return None
-        found = self.memory.word(address + layout.AVM2_OBJECT[kind])
+        found = self.memory.word(address + layout.DISPLAY_AVM2_OBJECT[kind])
         return Reference(layout.OBJECT_DISPLAY, found) if found else None
 
     def _children(self, owner: Reference) -> list[Reference]:
         display = self._display(owner)
         return display_children(self.memory, *display) if display else []
 
-    def _member(self, owner: Reference, name: str) -> Found | Missing:
+    def _locate(self, owner: Reference, name: str, guards: list[int]) -> int:
+        """The address of a member that is stored as a value, or 0. It stays there for as long as
+        the words added to `guards` stay the same."""
         memory = self.memory
-        if _is_index(name) and owner.kind in (layout.OBJECT_ARRAY, layout.OBJECT_VECTOR):
+        if _is_index(name) and self.is_array(owner):
             elements = self._elements(owner)
-            if int(name) < len(elements):
-                return self._value(elements[int(name)])
-            if owner.kind == layout.OBJECT_ARRAY and memory.word(
-                owner.address + layout.ARRAY_IS_SPARSE
-            ):
-                return self._get(owner, self._public(), name)
-            return _ABSENT
-        # Of the two tables, the dynamic one is searched first: it is nearly always empty.
-        dynamic = owner.address + layout.OBJECT_DYNAMIC
-        if memory.words[(dynamic >> 2) + 1] and (
-            entry := self._entry(dynamic, layout.DYNAMIC_ENTRY_SIZE, self._dynamic_name, name)
-        ):
-            return self._value(entry + layout.DYNAMIC_VALUE)
-        if not _is_index(name) and (
-            entry := self._entry(
-                self._traits(owner), layout.TRAIT_ENTRY_SIZE, self._trait_name, name
+            is_vector = owner.kind == layout.OBJECT_VECTOR
+            vec = owner.address + (layout.VECTOR_ELEMENTS if is_vector else layout.ARRAY_ELEMENTS)
+            guards += (
+                owner.address + layout.ARRAY_IS_SPARSE,
+                vec + layout.VEC_POINTER,
+                vec + layout.VEC_LENGTH,
             )
-        ):
-            namespace, kind, slot = self._trait(entry)
-            if kind >= layout.TRAIT_SLOT:
-                return self._value(memory.words[owner.address >> 2] + layout.VALUE_SIZE * slot)
-            return _ABSENT if kind == layout.TRAIT_METHOD else self._get(owner, namespace, name)
+            return elements[int(name)] if int(name) < len(elements) else 0
+        # Of the two tables, the dynamic one is searched first: it is nearly always empty.
+        table = owner.address + layout.OBJECT_DYNAMIC
+        if entry := self._entry(table, layout.DYNAMIC_ENTRY_SIZE, self._dynamic_name, name):
+            controls = memory.word(table)
+            control = controls + (controls - entry) // layout.DYNAMIC_ENTRY_SIZE - 1
+            guards += (table, table + 4, control, entry, entry + 4)
+            return entry + layout.DYNAMIC_VALUE
+        trait = self._find_trait(owner, name)
+        if trait and trait[1] >= layout.TRAIT_SLOT:
+            return memory.word(owner.address + layout.OBJECT_SLOTS) + layout.VALUE_SIZE * trait[2]
+        return 0
+
+    def _find_trait(self, owner: Reference, name: str) -> tuple[int, int, int] | None:
+        if _is_index(name):
+            return None
+        entry = self._entry(self._traits(owner), layout.TRAIT_ENTRY_SIZE, self._trait_name, name)
+        return self._trait(entry) if entry else None
+
+    def _compute(self, owner: Reference, name: str) -> Found | Missing:
+        """A member that has no address: a getter, a child, or an element of a sparse array."""
+        if trait := self._find_trait(owner, name):
+            return _ABSENT if trait[1] == layout.TRAIT_METHOD else self._get(owner, trait[0], name)
+        if owner.kind == layout.OBJECT_ARRAY and _is_index(name) and not self._elements(owner):
+            found = self._get(owner, self._public(), name)
+            return _ABSENT if found is None else found
         for index, child in enumerate(self._children(owner)):
-            if name in (display_name(memory, child.address), str(index)):
+            if name in (display_name(self.memory, child.address), str(index)):
                 return self._object_of(child)
         return _ABSENT
 
     def _public(self) -> int:
         stage = self._stage()
-        assert stage
-        return self._trait(
-            self._entry(self._traits(stage), layout.TRAIT_ENTRY_SIZE, self._trait_name, "x")
-        )[0]
+        trait = stage and self._find_trait(stage, "x")
+        assert trait
+        return trait[0]
 
     def _request(self, owner: Reference, namespace: int, name: int) -> bytes:
         value = struct.pack("<III4x", layout.AVM2_OBJECT, *owner)
@@ -199,66 +221,102 @@ class Avm2Heap(Heap):
         )
         return self._object_of(root or children[0]) if children else None
 
-    def _class_names(self, class_object: int) -> tuple[str, str]:
-        """The package and the name."""
+    def _full_name(self, item: int) -> Names:
+        """The package and name of the class at this address in the engine's list."""
         memory = self.memory
-        definition = memory.word(class_object + layout.CLASS_OF_OBJECT)
+        definition = memory.word(memory.word(item) + layout.CLASS_OF_OBJECT)
         namespace = memory.word(definition + layout.CLASS_NAMESPACE)
         package = (
             memory.avm_string(memory.word(namespace + layout.NAMESPACE_URI)) if namespace else ""
         )
-        return package, memory.avm_string(memory.word(definition + layout.CLASS_NAME))
+        return (
+            *filter(None, package.split(".")),
+            memory.avm_string(memory.word(definition + layout.CLASS_NAME)),
+        )
 
     def _classes(self) -> Iterator[tuple[Names, int]]:
         """The full name of each of the game's classes, and its place in the engine's list."""
         for index, item in enumerate(self.memory.items(layout.CLASSES, 4)):
-            package, name = self._class_names(self.memory.word(item))
-            if not package.startswith(("flash.", "__AS3__", "__ruffle__")):
-                yield (*filter(None, package.split(".")), name), index
+            full = self._full_name(item)
+            if not (full[0] in _ENGINE_PACKAGES and full[1:]):
+                yield full, index
 
     def _class(self, names: Names) -> tuple[Reference, int] | None:
         """The class that a path starts with, in full or by its last name, and the names it takes."""
-        items = self.memory.items(layout.CLASSES, 4)
-        key = ".".join(names)
+        items, key = self.memory.items(layout.CLASSES, 4), ".".join(names)
         index = self._hints.get((0, key), len(items))
-        if index < len(items):
-            package, name = self._class_names(class_object := self.memory.word(items[index]))
-            if name == names[0] or key.startswith(f"{package}.{name}."):
-                taken = (
-                    1
-                    if name == names[0] and not key.startswith(f"{package}.{name}.")
-                    else package.count(".") + 2
-                )
-                return Reference(layout.OBJECT_CLASS, class_object), taken
-        classes = list(self._classes())
-        matches = [(index, len(full)) for full, index in classes if names[: len(full)] == full]
-        short = [(index, 1) for full, index in classes if full[-1] == names[0]]
-        if not matches and len(short) != 1:
-            return None
-        index, taken = (matches or short)[0]
-        self._hint(0, key, index)
+        if index >= len(items) or not _names_taken(self._full_name(items[index]), names):
+            matches = [
+                (taken, index)
+                for full, index in self._classes()
+                if (taken := _names_taken(full, names))
+            ]
+            if not matches:
+                return None
+            taken, index = max(matches)
+            if taken == 1 and len({self._full_name(items[each]) for _, each in matches}) > 1:
+                exact = [each for _, each in matches if self._full_name(items[each]) == names[:1]]
+                if not exact:
+                    return None  # the last name alone is ambiguous
+                index = exact[0]
+            self._hint(0, key, index)
+        taken = _names_taken(self._full_name(items[index]), names)
         return Reference(layout.OBJECT_CLASS, self.memory.word(items[index])), taken
 
-    def _follow(self, names: Names) -> Found | Missing:
-        found: Found | Missing
+    def _start(self, names: Names) -> tuple[Reference | None, int]:
         if names[0] in _ROOT_NAMES:
-            found, taken = self._root(), 1
-        elif names[0] == "stage":
-            found, taken = self._stage(), 1
-        else:
-            found, taken = self._class(names) or (self._root(), 0)
+            return self._root(), 1
+        if names[0] == "stage":
+            return self._stage(), 1
+        return self._class(names) or (self._root(), 0)
+
+    def _trace(self, names: Names, guards: list[int]) -> Callable[[], Found | Missing]:
+        """Follow a path as far as it is stored, and return a quick way to finish it. That holds
+        while the words added to `guards` stay the same, and no object has been freed."""
+        start, taken = self._start(names)
+        if not start:
+            return lambda: self._finish(*self._start(names), names)
+        owner = start
+        for position in range(taken, len(names)):
+            if not (address := self._locate(owner, names[position], guards)):
+                if not position:  # it may yet turn out to be a class
+                    guards.append(layout.CLASSES + layout.VEC_LENGTH)
+                return functools.partial(self._finish, owner, position, names)
+            if position == len(names) - 1:
+                return functools.partial(self._value, address)
+            guards += (address, address + 4, address + 8)
+            if not isinstance(found := self._value(address), Reference):
+                return functools.partial(Missing, position + 1)
+            owner = found
+        return lambda: owner
+
+    def _finish(self, found: Found | Missing, taken: int, names: Names) -> Found | Missing:
         if found is None:
             return _ABSENT
         for position in range(taken, len(names)):
             if not isinstance(found, Reference):
                 return Missing(position)
-            found = self._member(found, names[position])
+            address = self._locate(found, names[position], [])
+            found = self._value(address) if address else self._compute(found, names[position])
             if found is _ABSENT:
                 return Missing(position)
         return found
 
     def finder(self, paths: list[Names]) -> Callable[[], list[Found | Missing]]:
-        return lambda: [self._follow(names) for names in paths]
+        endings: list[Callable[[], Found | Missing]] = []
+        guards, expected, restores = np.zeros(0, np.intp), b"", -1
+
+        def find() -> list[Found | Missing]:
+            nonlocal endings, guards, expected, restores
+            words = self.memory.array
+            if restores != self.instance.restores or words.take(guards).tobytes() != expected:
+                addresses = [layout.COLLECTIONS]
+                endings = [self._trace(names, addresses) for names in paths]
+                guards = np.array(addresses) >> 2
+                expected, restores = words.take(guards).tobytes(), self.instance.restores
+            return [ending() for ending in endings]
+
+        return find
 
     def roots(self) -> dict[str, Reference]:
         root, stage = self._root(), self._stage()
@@ -321,7 +379,7 @@ class Avm2Heap(Heap):
             if child_object := self._object_of(child):
                 found[name if is_named else str(index)] = child_object
         for name, value in found.items():
-            if not (
+            if name not in _ENGINE_SLOTS and not (
                 isinstance(value, Reference)
                 and value.kind in (layout.OBJECT_FUNCTION, layout.OBJECT_CLASS)
             ):
@@ -331,7 +389,7 @@ class Avm2Heap(Heap):
         return owner.kind in (layout.OBJECT_ARRAY, layout.OBJECT_VECTOR)
 
     def assign(self, names: Names, value: Plain) -> bool:
-        owner = self._follow(names[:-1]) if names[:-1] else self._root()
+        owner = self.find(names[:-1]) if names[:-1] else self._root()
         if not isinstance(owner, Reference):
             return False
         if isinstance(value, bool):
@@ -342,10 +400,8 @@ class Avm2Heap(Heap):
             packed = struct.pack("<B", layout.AVM2_NULL)
         else:
             packed = struct.pack("<I4xd", layout.AVM2_NUMBER, value)
-        entry = self._entry(
-            self._traits(owner), layout.TRAIT_ENTRY_SIZE, self._trait_name, names[-1]
-        )
-        namespace = self._trait(entry)[0] if entry else self._public()
+        trait = self._find_trait(owner, names[-1])
+        namespace = trait[0] if trait else self._public()
         self.memory.write(
             layout.REQUEST, self._request(owner, namespace, self.new_string(names[-1])) + packed
         )

@@ -102,7 +102,7 @@ class Heap(ABC):
             if nesting == _MAX_NESTING:
                 return []
             return [self.export(elements.get(index), nesting + 1) for index in range(length)]
-        return {name: each for name, each in members if not isinstance(each, Reference)}
+        return {name: each for name, each in members if not isinstance(each, Reference | None)}
 
     def list_below(self, starts: dict[str, Reference]) -> dict[str, Value]:
         """Breadth first, so that each variable is listed once, under one of its shortest paths."""
@@ -113,9 +113,9 @@ class Heap(ABC):
             for name, found in self.members(owner):
                 if len(member := extend_path(path, name)) > MAX_PATH_LENGTH:
                     continue
-                if not isinstance(found, Reference):
+                if not isinstance(found, Reference | None):
                     listed[member] = found
-                elif found not in seen:
+                elif found and found not in seen:
                     seen.add(found)
                     queue.append((member, found))
         return listed

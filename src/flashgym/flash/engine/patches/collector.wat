@@ -23,6 +23,7 @@
   (f64.store offset=METRICS_DEBT (call $metrics) (f64.const 1e18))
   (call $pay_debt (call $gc_context)
     (i32.load offset=ARENA_ROOTS (call $arena)) (i32.load offset=ARENA_ROOT (call $arena)))
+  (@set COLLECTIONS (i32.add (@get COLLECTIONS) (i32.const 1)))
   (call $forget_dead (i32.const CLASSES))
   (call $forget_dead (i32.const UNSETTLED_TEXTS))
   ;; Rounded, since a few objects are made on first use, which may be an observer's.

@@ -1,0 +1,3 @@
+from flashgym.cli import main
+
+main()

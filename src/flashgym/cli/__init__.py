@@ -1,0 +1,37 @@
+"""The `flashgym` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import flashgym
+from flashgym.cli import demo, games
+from flashgym.cli.output import print_error
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(demo.demo)
+app.add_typer(games.app, name="games")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"flashgym {flashgym.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _flashgym(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Flash games as fast, repeatable Gymnasium environments."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="flashgym")
+    except (flashgym.Error, OSError) as error:
+        print_error(str(error))
+        sys.exit(1)

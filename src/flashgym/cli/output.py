@@ -1,0 +1,60 @@
+"""How commands report: results on standard output, progress and errors on standard error."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Annotated, Any
+
+import typer
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def plain(text: object) -> str:
+    """One line, without the control characters that a file's name could use on the terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text))
+
+
+def print_error(message: str) -> None:
+    print(f"error: {plain(message)}", file=sys.stderr)
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(result, indent=2))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    # Not rich's tables, which take seconds for a large library.
+    lines = [list(header), *([plain(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[str, float], None]]:
+    """Yield a function to call with what is going on, and the share of the work that is done."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        tenths = -1
+
+        def log(message: str, share: float) -> None:
+            nonlocal tenths
+            if int(share * 10) > tenths:
+                tenths = int(share * 10)
+                print(f"{min(share, 1):4.0%} {plain(message)}", file=sys.stderr, flush=True)
+
+        yield log
+        return
+    columns = (
+        progress.SpinnerColumn(),
+        progress.BarColumn(20),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+    )
+    with progress.Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda message, share: bar.update(task, description=plain(message), completed=share)

@@ -1,0 +1,47 @@
+"""What the agent sees."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from flashgym.errors import Error
+from flashgym.machine import Machine
+from flashgym.task.expression import Values
+from flashgym.task.manifest import Manifest
+
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+class Observer:
+    def __init__(self, manifest: Manifest) -> None:
+        self._options = options = manifest.options
+        self.names = [name for name, each in manifest.variables.items() if each.type == "number"]
+        """The variables in the vector, in order."""
+        if options.obs != "pixels" and not self.names:
+            raise Error(
+                f"obs={options.obs!r} needs a manifest that lists numbers under [variables]."
+            )
+        shape = options.size[1], options.size[0], 1 if options.grayscale else 3
+        parts: dict[str, spaces.Space[Any]] = {
+            "pixels": spaces.Box(0, 255, shape, np.uint8),
+            "variables": spaces.Box(-_LARGEST, _LARGEST, (len(self.names),), np.float32),
+        }
+        self.space = spaces.Dict(parts) if options.obs == "both" else parts[options.obs]
+
+    def observe(self, machine: Machine, values: Values) -> Any:
+        options = self._options
+        if options.obs == "variables":
+            return self._vector(values)
+        pixels = machine.screen(options.size, options.grayscale)
+        return (
+            pixels
+            if options.obs == "pixels"
+            else {"pixels": pixels, "variables": self._vector(values)}
+        )
+
+    def _vector(self, values: Values) -> NDArray[np.float32]:
+        return np.array(
+            [min(max(float(values[name]), -_LARGEST), _LARGEST) for name in self.names], np.float32
+        )

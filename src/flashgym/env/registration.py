@@ -1,0 +1,23 @@
+"""Make every known game available to `gymnasium.make`."""
+
+import contextlib
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+
+from flashgym.errors import Error
+from flashgym.library import store
+from flashgym.library.catalog import shipped_ids
+
+ENTRY_POINT = "flashgym.env.game_env:GameEnv"
+
+
+def register_games() -> None:
+    ids = shipped_ids()
+    with contextlib.suppress(Error):  # a broken library is reported by whatever comes to need it
+        ids += [entry.id for entry in store.entries()]
+    # Not gymnasium.register, which searches the whole registry each time.
+    for game_id in ids:
+        gymnasium.registry.setdefault(
+            game_id, EnvSpec(game_id, ENTRY_POINT, kwargs={"game": game_id})
+        )

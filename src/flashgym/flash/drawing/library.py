@@ -1,0 +1,13 @@
+"""Skia, or a clear word on why it does not load."""
+
+from flashgym.errors import Error
+
+try:
+    import skia
+except ImportError as cause:
+    raise Error(
+        f"The drawing library, skia-python, does not load ({cause}). On Linux it needs libEGL and"
+        " libGL: sudo apt-get install libegl1 libgl1"
+    ) from None
+
+__all__ = ["skia"]

@@ -1,0 +1,1 @@
+"""Games by id, path and hash: those that we ship, and those that the user has imported."""

@@ -1,0 +1,31 @@
+"""The manifests that come with flashgym. `Flash/PacMan-v0` is `games/Flash.PacMan-v0.toml`."""
+
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from flashgym.task.manifest import Manifest
+
+FOLDER = Path(__file__).with_name("games")
+
+
+def shipped_ids() -> list[str]:
+    return sorted(path.stem.replace(".", "/", 1) for path in FOLDER.glob("*.toml"))
+
+
+@functools.cache
+def shipped_manifest(game_id: str) -> "Manifest":
+    # Imported here: `import flashgym` needs only the ids, and pydantic is slow to load.
+    from flashgym.task.parsing import read_manifest
+
+    return read_manifest(FOLDER / f"{game_id.replace('/', '.')}.toml")
+
+
+def is_bundled(manifest: "Manifest") -> bool:
+    """Whether the game itself comes with flashgym too."""
+    return (FOLDER / manifest.game.file).is_file()
+
+
+def ids_for_hash(sha256: str) -> list[str]:
+    return [each for each in shipped_ids() if sha256 in shipped_manifest(each).game.sha256]

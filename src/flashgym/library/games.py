@@ -1,0 +1,98 @@
+"""Find the game that a user names, and start the machine that plays it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from flashgym.errors import Error, suggest
+from flashgym.flash.movie import parse_movie
+from flashgym.library import catalog, store
+from flashgym.library.files import read_game_file
+from flashgym.machine import Machine
+from flashgym.task.manifest import GameFile, Manifest
+from flashgym.task.parsing import read_manifest
+
+GameName: TypeAlias = str | os.PathLike[str]
+MANIFEST_NAME = "game.toml"
+
+
+@dataclass(frozen=True)
+class FoundGame:
+    name: str
+    manifest: Manifest
+    path: Path
+
+    def start(self, seed: int) -> Machine:
+        # Imported here, so that finding and listing games loads no emulator.
+        from flashgym.flash.browser.page import PageSettings
+        from flashgym.flash.machine import FlashMachine
+
+        movie = parse_movie(read_game_file(self.path), str(self.path))
+        if (hashes := self.manifest.game.sha256) and movie.sha256 not in hashes:
+            raise Error(
+                f"{self.path} is not the file that the manifest was written for: its SHA-256 is {movie.sha256},"
+                f" not {' or '.join(hashes)}. Get that version, or add this hash to game.sha256."
+            )
+        settings = PageSettings(**self.manifest.flash.model_dump(exclude_none=True))
+        return FlashMachine(movie, settings, seed)
+
+
+def load(game: GameName, seed: int = 0) -> Machine:
+    """Start a game, given as a file, a folder with a `game.toml` or an id. No frame has run yet."""
+    return find_game(game).start(seed)
+
+
+def find_game(game: GameName) -> FoundGame:
+    if not isinstance(game, str | os.PathLike):
+        raise Error(f"A game is named by an id or a path, not by {game!r}.")
+    name = os.fspath(game)
+    if isinstance(game, str) and (found := _by_id(name.removeprefix("flashgym:"))):
+        return found
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on names like ~x)
+    if not name or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on overlong names)
+        ids = [*catalog.shipped_ids(), *(entry.id for entry in store.entries())]
+        raise Error(
+            f"{name!r} is neither a file, a folder nor the id of a game. {suggest(name, ids)}"
+        )
+    if path.is_dir():
+        manifests = [each for each in path.iterdir() if each.name.lower() == MANIFEST_NAME]
+        if not manifests:
+            raise Error(
+                f"The folder {name} has no {MANIFEST_NAME}. Write one, or name the game's file itself."
+            )
+        path = manifests[0]
+    if path.suffix.lower() == ".toml":
+        return _with_manifest(name, read_manifest(path), path.absolute().parent)
+    return _without_manifest(name, path.absolute())
+
+
+def _by_id(game_id: str) -> FoundGame | None:
+    for shipped in catalog.shipped_ids():
+        if shipped.lower() == game_id.lower():
+            return _with_manifest(shipped, catalog.shipped_manifest(shipped), catalog.FOLDER)
+    if game_id.rpartition("-v")[2].isdigit() and (entry := store.by_id(game_id)):
+        return _without_manifest(entry.id, entry.path)
+    return None
+
+
+def _without_manifest(name: str, path: Path) -> FoundGame:
+    return FoundGame(name, Manifest(game=GameFile(file=path.name)), path)
+
+
+def _with_manifest(name: str, manifest: Manifest, folder: Path) -> FoundGame:
+    """The game's file lies beside its manifest, or else in the library."""
+    file, hashes = manifest.game.file, manifest.game.sha256
+    beside = folder / file.replace("\\", "/")
+    if beside.is_file():
+        return FoundGame(name, manifest, beside)
+    for sha256 in hashes:
+        if (entry := store.by_hash(sha256)) and entry.path.is_file():
+            return FoundGame(name, manifest, entry.path)
+    if hashes:
+        raise Error(
+            f"{name} needs the file {file} (SHA-256 {' or '.join(hashes)}), which is not in your library."
+            f" Get a copy, then run: flashgym games import path/to/{file}"
+        )
+    others = [each.name for each in folder.iterdir() if each.suffix.lower() != ".toml"]
+    raise Error(f"{name}: game.file is {file!r}, which is not in {folder}. {suggest(file, others)}")

@@ -1,0 +1,95 @@
+"""Formulas and conditions over a manifest's variables, such as `lives == 0 or x > 400`.
+
+They are a small part of Python's own grammar, checked node by node before they are compiled: one
+can reach nothing but the variables, and cannot loop or build anything large.
+"""
+
+import ast
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from flashgym.errors import Error, suggest
+
+Scalar: TypeAlias = bool | int | float | str
+Values: TypeAlias = Mapping[str, Scalar]
+
+MAX_LENGTH = 500
+FUNCTIONS: dict[str, Callable[..., Any]] = {"abs": abs, "min": min, "max": max, "floor": math.floor}
+CONSTANTS = {"true": True, "false": False}
+_OPERATORS = (
+    ast.And, ast.Or, ast.Not, ast.USub, ast.UAdd, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv,
+    ast.Mod, ast.BitAnd, ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In, ast.NotIn,
+)  # fmt: skip
+_STRUCTURE = (ast.Expression, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Compare, ast.IfExp, ast.Load)
+
+
+class Expression:
+    def __init__(self, text: str, is_text: Mapping[str, bool]) -> None:
+        """`is_text` has every variable, and says which hold text rather than a number."""
+        self.text = text
+        self.names: set[str] = set()
+        self._is_text = is_text
+        if len(text) > MAX_LENGTH:
+            raise Error(f"a formula may be {MAX_LENGTH} characters long at most")
+        try:
+            tree = ast.parse(" ".join(text.splitlines()).strip(), mode="eval")
+        except (SyntaxError, ValueError):
+            raise Error(
+                f"{text!r} is not a formula. Write it as in: lives == 0 or not playing"
+            ) from None
+        self._check(tree)
+        self._code = compile(tree, "<manifest>", "eval")
+        self._globals = {"__builtins__": {}, **FUNCTIONS, **CONSTANTS}
+
+    def _holds_text(self, node: ast.AST) -> bool:
+        if isinstance(node, ast.Name):
+            return self._is_text.get(node.id, False)
+        return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+    def _check(self, node: ast.AST, compared: bool = False) -> None:
+        children = list(ast.iter_child_nodes(node))
+        if self._holds_text(node) and not compared:
+            raise Error(
+                f"in {self.text!r}, {ast.unparse(node)} is text, which can only be compared"
+            )
+        if isinstance(node, ast.Name):
+            if node.id in self._is_text:
+                self.names.add(node.id)
+            elif node.id not in CONSTANTS:
+                raise Error(
+                    f"{node.id!r} is not listed under [variables]. {suggest(node.id, self._is_text)}"
+                )
+        elif (
+            isinstance(node, ast.Call)
+            and isinstance(node.func, ast.Name)
+            and node.func.id in FUNCTIONS
+        ):
+            children.remove(node.func)
+        elif isinstance(node, ast.Compare):
+            sides = [node.left, *node.comparators]
+            if len({self._holds_text(side) for side in sides}) > 1 and set(
+                map(ast.unparse, sides)
+            ) & set(self._is_text):
+                raise Error(
+                    f'{self.text!r} compares text with a number. A variable that holds text needs type = "text"'
+                )
+        elif not (
+            isinstance(node, _STRUCTURE + _OPERATORS)
+            or (isinstance(node, ast.Constant) and isinstance(node.value, int | float | str))
+        ):
+            part = ast.unparse(node) or type(node).__name__
+            raise Error(
+                f"{part!r} is not allowed in {self.text!r}. Use the names listed under [variables]"
+            )
+        for child in children:
+            self._check(child, compared=isinstance(node, ast.Compare))
+
+    def __call__(self, values: Values) -> Any:
+        try:
+            return eval(self._code, self._globals, values)
+        except (ArithmeticError, TypeError, ValueError) as cause:
+            used = ", ".join(f"{name} = {values[name]!r}" for name in sorted(self.names))
+            raise Error(
+                f"The manifest's formula {self.text!r} fails with {used}: {cause}."
+            ) from None

@@ -1,0 +1,70 @@
+"""Read manifests, and turn what is wrong with one into a message that names the key."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from flashgym.errors import Error
+from flashgym.task.manifest import FORMAT, Manifest, Table
+
+MAX_MANIFEST_SIZE = 1 << 20
+T = TypeVar("T", bound=Table)
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        with path.open("rb") as file:
+            return parse_manifest(file.read(MAX_MANIFEST_SIZE + 1), str(path))
+    except OSError as cause:
+        raise Error(f"{path} cannot be read: {cause.strerror}.") from None
+
+
+def parse_manifest(data: bytes, source: str) -> Manifest:
+    if len(data) > MAX_MANIFEST_SIZE:
+        raise Error(
+            f"{source} is larger than the limit of {MAX_MANIFEST_SIZE >> 20} MB for a manifest."
+        )
+    try:
+        table = tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Error(f"{source} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+    except (ValueError, RecursionError) as cause:
+        raise Error(f"{source} is not valid TOML: {cause}.") from None
+    version = table.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise Error(
+            f"{source} has format {version}, and this flashgym reads up to {FORMAT}. Upgrade flashgym."
+        )
+    return validate(Manifest, table, source)
+
+
+def validate(model: type[T], table: Any, source: str) -> T:
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = "".join(
+            f"[{part}]" if isinstance(part, int) else f".{part}"
+            for part in problem["loc"]
+            if _is_key(part)
+        )
+        key = key.lstrip(".")
+        if problem["type"] == "value_error":
+            message = str(problem["ctx"]["error"])
+        elif problem["type"] == "missing":
+            message = "is missing"
+        else:
+            wanted = problem["msg"].removeprefix("Input ").removeprefix("String ")
+            if problem["type"] in ("model_type", "dict_type"):
+                wanted = "should be a table"
+            message = f"{wanted[0].lower()}{wanted[1:]}, not {problem['input']!r:.60}"
+        raise Error(
+            f"{source}: {f'{key} {message}'.strip()}{'' if message[-1] in '.?' else '.'}"
+        ) from None
+
+
+def _is_key(part: str | int) -> bool:
+    """Pydantic also names the member of a union that it tried."""
+    return isinstance(part, int) or not (part in ("bool", "int", "float", "str") or "[" in part)

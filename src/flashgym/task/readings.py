@@ -1,0 +1,80 @@
+"""A manifest's variables, as numbers and texts."""
+
+import math
+import re
+from collections.abc import Collection
+
+from flashgym.errors import VariableError
+from flashgym.machine import ABSENT, Absent, Machine, Value
+from flashgym.task.expression import Expression, Scalar
+from flashgym.task.manifest import Variable
+
+# Games keep many a score only as the text that they show: "Score: 1,250".
+_ONE_NUMBER = re.compile(
+    r"\D*?(-?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|-?\.[0-9]+)\D*"
+)
+
+
+def _convert(value: Value | Absent, variable: Variable) -> Scalar | None:
+    if value is ABSENT or value is None or isinstance(value, list | dict):
+        return None
+    if variable.type == "text":
+        return str(value)
+    if isinstance(value, str):
+        if not (number := _ONE_NUMBER.fullmatch(value[:1000])):
+            return None
+        value = float(number[1].replace(",", ""))
+        if value.is_integer():
+            return int(value)
+    return value if math.isfinite(value) else None
+
+
+class Readings:
+    """`values` has what could be read at the last `update`, and the defaults of the rest."""
+
+    def __init__(self, variables: dict[str, Variable], machine: Machine) -> None:
+        self._variables = variables
+        self._machine = machine
+        self._watch = machine.watch([variable.path for variable in variables.values()])
+        self._raw: list[Value | Absent] | None = None
+        self.values: dict[str, Scalar] = {}
+        self.absent: set[str] = set()
+
+    def update(self) -> None:
+        """Afterwards `values` is the same object as before if, and only if, nothing has changed."""
+        raw = self._watch() if self._variables else []
+        if raw == self._raw:
+            return
+        self._raw, self.values, self.absent = raw, {}, set()
+        for (name, variable), found in zip(self._variables.items(), raw, strict=True):
+            value = (
+                found
+                if type(found) is int and variable.type == "number"
+                else _convert(found, variable)
+            )
+            if value is None:
+                self.absent.add(name)
+                value = variable.default
+            if value is not None:
+                self.values[name] = value
+
+    def holds(self, condition: Expression) -> bool:
+        """A condition on a variable that cannot be read, and has no default, does not hold."""
+        return condition.names <= self.values.keys() and bool(condition(self.values))
+
+    def require_all(self) -> None:
+        if len(self.values) < len(self._variables):
+            raise VariableError(self.explain(self._variables.keys()))
+
+    def explain(self, names: Collection[str]) -> str:
+        """Say why one of these variables has no value, or else what values they have."""
+        for name in sorted(set(names) - self.values.keys()):
+            path = self._variables[name].path
+            try:
+                cause = f"{path} is {self._machine.read(path)!r:.80}, which is not a {self._variables[name].type}."
+            except VariableError as error:
+                cause = str(error)
+            return (
+                f"variables.{name}: {cause} If it exists only part of the time, give it a default."
+            )
+        return ", ".join(f"{name} is {self.values[name]!r}" for name in sorted(names)) + "."

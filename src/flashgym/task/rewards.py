@@ -1,0 +1,87 @@
+"""Reward terms. Each looks at the variables after a frame, and remembers what it needs to."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from flashgym.task.expression import Expression, Values
+from flashgym.task.manifest import Manifest, Reward
+from flashgym.task.readings import Readings
+
+
+class Term(ABC):
+    every_frame = False
+    """Whether it pays even if no variable has changed."""
+
+    def __init__(self, reward: Reward, manifest: Manifest) -> None:
+        self.reward = reward
+        self._of = [manifest.expression(text) for text in reward.of]
+        self._when: Expression | None = manifest.expression(reward.when) if reward.when else None
+        self._names = set().union(*(each.names for each in self._of))
+        self.memory: Any = None
+
+    def begin(self, values: Values) -> None:
+        """Take the start of an episode as given, without paying for it."""
+        self.memory = None
+        self._earn([each(values) for each in self._of])
+
+    def pay(self, readings: Readings) -> float:
+        # A score that vanishes at the end of a game has not fallen to its default.
+        if readings.absent and not self._names.isdisjoint(readings.absent):
+            return 0.0
+        earned = self._earn([each(readings.values) for each in self._of])
+        if not earned or (self._when and not self._when(readings.values)):
+            return 0.0
+        falls = earned < 0 and self.reward.fall_weight is not None
+        return earned * (self.reward.fall_weight or 0.0 if falls else self.reward.weight)
+
+    @abstractmethod
+    def _earn(self, measured: list[Any]) -> float: ...
+
+
+class Change(Term):
+    def _earn(self, measured: list[Any]) -> float:
+        previous, self.memory = self.memory, measured[0]
+        return 0.0 if previous is None else float(self.memory - previous)
+
+
+class Best(Term):
+    def _earn(self, measured: list[Any]) -> float:
+        best = measured[0] if self.memory is None else self.memory
+        self.memory = max(best, measured[0])
+        return float(self.memory - best)
+
+
+class Visit(Term):
+    def _earn(self, measured: list[Any]) -> float:
+        if self.memory is None:
+            self.memory = set()
+        before = len(self.memory)
+        self.memory.add(tuple(measured))
+        return len(self.memory) - before
+
+
+class Bits(Term):
+    def _earn(self, measured: list[Any]) -> float:
+        seen = self.memory or [0] * len(measured)
+        # Negative numbers count as the 32-bit words that they are in a game.
+        words = [int(each) if each >= 0 else int(each) & 0xFFFFFFFF for each in measured]
+        self.memory = [old | new for old, new in zip(seen, words, strict=True)]
+        return sum((new & ~old).bit_count() for old, new in zip(seen, words, strict=True))
+
+
+class Constant(Term):
+    """Pays 1, or its formula's value, each time that it is asked."""
+
+    every_frame = True
+
+    def _earn(self, measured: list[Any]) -> float:
+        return float(measured[0]) if measured else 1.0
+
+
+_KINDS: dict[str, type[Term]] = {
+    "change": Change, "best": Best, "visit": Visit, "bits": Bits, "step": Constant, "frame": Constant,
+}  # fmt: skip
+
+
+def make_term(reward: Reward, manifest: Manifest) -> Term:
+    return _KINDS[reward.kind](reward, manifest)

@@ -1,0 +1,64 @@
+"""Play a manifest's scripts: the way through the menus, and the answers to prompts."""
+
+from collections.abc import Iterator, Sequence
+
+from flashgym.errors import Error
+from flashgym.machine import Machine
+from flashgym.task.manifest import Manifest, Step
+from flashgym.task.readings import Readings
+
+
+class ScriptPlayer:
+    def __init__(self, manifest: Manifest, machine: Machine, readings: Readings) -> None:
+        self._machine = machine
+        self._readings = readings
+        steps = [
+            (f"{key}[{index}]", step)
+            for key, script in manifest.scripts()
+            for index, step in enumerate(script)
+        ]
+        self._conditions = {
+            step.until: manifest.expression(step.until) for _, step in steps if step.until
+        }
+        for key, step in steps:
+            try:
+                machine.canonical_buttons(step.key or [])
+            except Error as cause:
+                raise Error(f"{key}.key: {cause}") from None
+
+    def run(self, script: Sequence[Step]) -> None:
+        for _ in self.frames(script):
+            self._machine.run_frame()
+
+    def frames(self, script: Sequence[Step]) -> Iterator[None]:
+        """Give the script's inputs, yielding whenever the caller has to run a frame."""
+        machine = self._machine
+        for step in script:
+            if step.wait:
+                yield from [None] * step.wait
+            elif step.write:
+                for path, value in step.write.items():
+                    machine.write(path, value)
+            elif step.until:
+                yield from self._wait_until(step.until, step.within)
+            if place := step.point or step.click:
+                machine.point(*place)
+                yield
+            if buttons := step.key or (step.click and ["MouseLeft"]):
+                machine.hold(*buttons)
+                yield from [None] * step.frames
+                machine.hold()
+                yield
+
+    def _wait_until(self, text: str, budget: int) -> Iterator[None]:
+        condition = self._conditions[text]
+        for waited in range(budget + 1):
+            self._readings.update()
+            if self._readings.holds(condition):
+                return
+            if waited < budget:
+                yield
+        raise Error(
+            f"A script waited {budget} frames for {text!r} in vain: {self._readings.explain(condition.names)}"
+            " Check the steps before it, or raise `within`."
+        )

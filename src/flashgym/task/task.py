@@ -1,0 +1,147 @@
+"""A manifest at work on a machine: starting episodes, and scoring them frame by frame."""
+
+import copy
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from flashgym.errors import Error
+from flashgym.machine import Machine, Snapshot
+from flashgym.task.expression import Values
+from flashgym.task.manifest import Manifest, Prompt, Start, Step
+from flashgym.task.readings import Readings
+from flashgym.task.rewards import make_term
+from flashgym.task.script import ScriptPlayer
+
+RewardFunction: TypeAlias = Callable[[Values, Values], float]
+FUNCTION_TERM = "function"
+
+
+class Task:
+    def __init__(
+        self,
+        manifest: Manifest,
+        machine: Machine,
+        start: Start,
+        reward_function: RewardFunction | None = None,
+    ) -> None:
+        self.machine = machine
+        self.readings = Readings(manifest.variables, machine)
+        self.ended_by: str | None = None
+        self._player = ScriptPlayer(manifest, machine, self.readings)
+        self._reward_function = reward_function
+        self._terms = {
+            name: make_term(reward, manifest) for name, reward in manifest.rewards.items()
+        }
+        self._step_terms = [
+            (name, term) for name, term in self._terms.items() if term.reward.kind == "step"
+        ]
+        self._frame_terms = [
+            (name, term) for name, term in self._terms.items() if term.reward.kind != "step"
+        ]
+        self._endings = {name: manifest.expression(text) for name, text in manifest.end.items()}
+        self._scenes = {name: manifest.expression(text) for name, text in manifest.scenes.items()}
+        self._prompts = [(manifest.expression(prompt.when), prompt) for prompt in manifest.prompts]
+        self._term_names = [*self._terms, *([FUNCTION_TERM] if reward_function else [])]
+        self._scored: Values = {}
+        self._shares = self.no_shares()
+
+        # What comes before the seed is the same in every episode, so it is played only once.
+        seeded_at = next((i for i, step in enumerate(start.script) if step.seed), len(start.script))
+        self._before_seed, self._from_seed = start.script[:seeded_at], start.script[seeded_at:]
+        self._origin = machine.snapshot()
+
+    def no_shares(self) -> dict[str, float]:
+        return dict.fromkeys(self._term_names, 0.0)
+
+    def begin(self, seed: int, keep_mouse: bool) -> None:
+        machine = self.machine
+        machine.restore(self._origin)
+        if self._before_seed:
+            self._player.run(self._before_seed)
+            machine.tidy()
+            self._origin, self._before_seed = machine.snapshot(), []
+        machine.reseed(seed)
+        if self._from_seed and isinstance(generator := self._from_seed[0].seed, str):
+            machine.write(generator, seed % (2**31 - 2) + 1)
+        self._player.run(self._from_seed)
+        if not keep_mouse:
+            machine.leave()  # or it would go on lighting up whatever passes under it
+
+        self.readings.update()
+        self.readings.require_all()
+        self._scored, self.ended_by, self._shares = self.readings.values, None, self.no_shares()
+        for term in self._terms.values():
+            term.begin(self._scored)
+        for name, condition in self._endings.items():
+            if condition(self._scored):
+                raise Error(
+                    f"The episode is over before it starts, by end.{name}: {self.readings.explain(condition.names)}"
+                    " Make the start script go on until the game is in play."
+                )
+
+    def play_frame(self) -> None:
+        """Run and score a frame, and any that it takes to answer a prompt."""
+        self._score_frame()
+        for condition, prompt in self._prompts:
+            if not self.ended_by and condition(self._scored):
+                self._answer(condition, prompt)
+
+    def _score_frame(self) -> None:
+        readings, previous = self.readings, self._scored
+        self.machine.run_frame()
+        readings.update()
+        self._scored = readings.values
+        changed = self._scored is not previous
+        if changed:
+            readings.require_all()
+            self.ended_by = next(
+                (name for name, ends in self._endings.items() if ends(self._scored)), None
+            )
+        for name, term in self._frame_terms:
+            if changed or term.every_frame:
+                self._shares[name] += term.pay(readings)
+        if self._reward_function:
+            reward = self._reward_function(dict(previous), dict(self._scored))
+            if not (isinstance(reward, numbers.Real) and math.isfinite(reward)):
+                raise Error(f"The reward function must return a finite number, not {reward!r}.")
+            self._shares[FUNCTION_TERM] += float(reward)
+
+    def _answer(self, condition: Callable[[Values], Any], prompt: Prompt) -> None:
+        deadline = self.machine.frames + prompt.within
+        self.machine.hold()
+        while condition(self._scored):
+            if self.machine.frames >= deadline:
+                raise Error(
+                    f"The prompt {prompt.when!r} is still there after {prompt.within} frames."
+                    " Check its script, or raise its `within`."
+                )
+            for _ in self._player.frames([*prompt.script, Step(wait=1)]):
+                self._score_frame()
+                if self.ended_by:
+                    return
+
+    def finish_step(self) -> dict[str, float]:
+        """Return each term's share of what has been earned since the last step."""
+        for name, term in self._step_terms:
+            self._shares[name] += term.pay(self.readings)
+        shares, self._shares = self._shares, self.no_shares()
+        return shares
+
+    def scene(self) -> str | None:
+        return next(
+            (name for name, each in self._scenes.items() if self.readings.holds(each)), None
+        )
+
+    def snapshot(self) -> tuple[Snapshot, dict[str, Any], str | None]:
+        memories = {name: copy.copy(term.memory) for name, term in self._terms.items()}
+        return self.machine.snapshot(), memories, self.ended_by
+
+    def restore(self, state: tuple[Snapshot, dict[str, Any], str | None]) -> None:
+        machine, memories, ended_by = state
+        self.machine.restore(machine)
+        for name, term in self._terms.items():
+            term.memory = copy.copy(memories[name])
+        self.readings.update()
+        self._scored, self.ended_by, self._shares = self.readings.values, ended_by, self.no_shares()

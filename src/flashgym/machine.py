@@ -159,11 +159,13 @@ class Machine(ABC):
         """Go back, or forward, to a snapshot of this game. This also revives a crashed game."""
         if not isinstance(snapshot, Snapshot):
             raise Error(
-                f"restore() needs what this machine's snapshot() returns, not {type(snapshot).__name__}."
+                f"restore() needs what this machine's snapshot() returns, not"
+                f" {type(snapshot).__name__}."
             )
         if snapshot.identity != self.identity:
             raise Error(
-                "The snapshot comes from another game, other settings or another version of flashgym."
+                "The snapshot comes from another game, other settings or another version of"
+                " flashgym."
                 " Restore it into the game that made it."
             )
         self._load(snapshot.state)

@@ -46,7 +46,8 @@ class TabularAgent:
         return values.index(max(values))
 
     def learn_episode(self, env: GameEnv, progress: float) -> tuple[float, int]:
-        """Play an episode and learn from it; return its reward and steps. `progress` runs from 0 to 1."""
+        """Play an episode and learn from it; return its reward and steps. `progress` runs from 0
+        to 1."""
         settings = self._settings
         exploration = np.interp(
             progress, (0, 1), (settings.first_exploration, settings.last_exploration)

@@ -17,7 +17,8 @@ def import_games(
     paths: Annotated[list[Path], typer.Argument(help="Game files, or folders to search for them.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Copy games into your library. Known ones are recognised by their hash, whatever their name."""
+    """Copy games into your library. Known ones are recognised by their hash, whatever their
+    name."""
     from flashgym.library.importing import candidates, import_file
 
     files = [file for path in paths for file in candidates(path)]

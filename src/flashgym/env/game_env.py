@@ -69,7 +69,8 @@ class GameEnv(gymnasium.Env[Any, Any]):
         )
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise Error(
-                f"render_mode must be None or one of {self.metadata['render_modes']}, not {render_mode!r}."
+                f"render_mode must be None or one of {self.metadata['render_modes']}, not"
+                f" {render_mode!r}."
             )
         if not (reward_function is None or callable(reward_function)):
             raise Error(
@@ -155,7 +156,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             info["ended_by"] = self.task.ended_by
         return info
 
-    def render(self) -> Pixels | None:  # type: ignore[override]
+    def render(self) -> Pixels | None:
         return self.machine.screen() if self.render_mode else None
 
     def snapshot(self) -> EnvSnapshot:
@@ -173,11 +174,13 @@ class GameEnv(gymnasium.Env[Any, Any]):
         """Return the observation and the info that were the latest when the snapshot was taken."""
         if not isinstance(snapshot, EnvSnapshot):
             raise Error(
-                f"restore() needs what an environment's snapshot() returns, not {type(snapshot).__name__}."
+                f"restore() needs what an environment's snapshot() returns, not"
+                f" {type(snapshot).__name__}."
             )
         if snapshot.task_identity != self._task_identity:
             raise Error(
-                "The snapshot comes from another game, or one with other variables, rewards or endings."
+                "The snapshot comes from another game, or one with other variables, rewards or"
+                " endings."
             )
         self.task.restore(snapshot.task)
         self.steps, self._controls = snapshot.steps, snapshot.controls

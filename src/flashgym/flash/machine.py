@@ -1,7 +1,9 @@
 """The machine that plays SWF files."""
 
 import contextlib
+import functools
 import hashlib
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar
 
@@ -17,6 +19,15 @@ from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_whole_n
 
 _FIRST_DATE = 1_276_603_200_000  # noon on 15 June 2010, UTC, in ms
 _DATE_SPREAD = 3_600_000
+
+
+@contextlib.contextmanager
+def _undone(page: Page) -> Iterator[None]:
+    state = page.snapshot()
+    try:
+        yield
+    finally:
+        page.restore(state)
 
 
 class FlashMachine(Machine):
@@ -38,11 +49,13 @@ class FlashMachine(Machine):
             f"{engine_build()} {movie.sha256} {settings}".encode()
         ).hexdigest()
         self._instance = instance = Instance()
+        # The instance and its host functions refer to each other, so it would otherwise linger.
+        weakref.finalize(self, instance.close).atexit = False
         try:
             self._renderer = Renderer(instance, movie.size)
             self._page = Page(instance, movie, settings)
             self._input = Input(instance)
-            self._variables = Variables(instance, movie, self._undone)
+            self._variables = Variables(instance, movie, functools.partial(_undone, self._page))
             self._frame = instance.call["frame"]
             self.reseed(seed)
         except BaseException:
@@ -107,7 +120,8 @@ class FlashMachine(Machine):
         return self._variables.watch(paths)
 
     def explain_absence(self, path: str) -> str:
-        return self._variables.explain_absence(path)
+        hint = "" if self.frames else " The game has not run a frame yet: call advance() first."
+        return self._variables.explain_absence(path) + hint
 
     def write(self, path: str, value: Value) -> None:
         self._variables.write(path, value)
@@ -119,19 +133,10 @@ class FlashMachine(Machine):
         self._instance.call["collect"]()
 
     def _save(self) -> Any:
-        return self._instance.snapshot(), self._page.snapshot()
+        return self._page.snapshot()
 
     def _load(self, state: Any) -> None:
-        self._instance.restore(state[0])
-        self._page.restore(state[1])
-
-    @contextlib.contextmanager
-    def _undone(self) -> Iterator[None]:
-        state = self._save()
-        try:
-            yield
-        finally:
-            self._load(state)
+        self._page.restore(state)
 
     def close(self) -> None:
         self._instance.close()

@@ -31,7 +31,8 @@ class FoundGame:
         movie = parse_movie(read_game_file(self.path), str(self.path))
         if (hashes := self.manifest.game.sha256) and movie.sha256 not in hashes:
             raise Error(
-                f"{self.path} is not the file that the manifest was written for: its SHA-256 is {movie.sha256},"
+                f"{self.path} is not the file that the manifest was written for:"
+                f" its SHA-256 is {movie.sha256},"
                 f" not {' or '.join(hashes)}. Get that version, or add this hash to game.sha256."
             )
         settings = PageSettings(**self.manifest.flash.model_dump(exclude_none=True))
@@ -59,7 +60,8 @@ def find_game(game: GameName) -> FoundGame:
         manifests = [each for each in path.iterdir() if each.name.lower() == MANIFEST_NAME]
         if not manifests:
             raise Error(
-                f"The folder {name} has no {MANIFEST_NAME}. Write one, or name the game's file itself."
+                f"The folder {name} has no {MANIFEST_NAME}."
+                f" Write one, or name the game's file itself."
             )
         path = manifests[0]
     if path.suffix.lower() == ".toml":
@@ -91,7 +93,8 @@ def _with_manifest(name: str, manifest: Manifest, folder: Path) -> FoundGame:
             return FoundGame(name, manifest, entry.path)
     if hashes:
         raise Error(
-            f"{name} needs the file {file} (SHA-256 {' or '.join(hashes)}), which is not in your library."
+            f"{name} needs the file {file} (SHA-256 {' or '.join(hashes)}), which is not in your"
+            f" library."
             f" Get a copy, then run: flashgym games import path/to/{file}"
         )
     others = [each.name for each in folder.iterdir() if each.suffix.lower() != ".toml"]

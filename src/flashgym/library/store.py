@@ -55,7 +55,8 @@ def _index() -> Iterator[sqlite3.Connection]:
                 yield index
     except (sqlite3.Error, OSError) as cause:
         raise Error(
-            f"The library in {home_folder()} cannot be used: {cause}. Set FLASHGYM_HOME to a folder that you can write to."
+            f"The library in {home_folder()} cannot be used: {cause}."
+            f" Set FLASHGYM_HOME to a folder that you can write to."
         ) from None
 
 

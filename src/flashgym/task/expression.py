@@ -58,7 +58,8 @@ class Expression:
                 self.names.add(node.id)
             elif node.id not in CONSTANTS:
                 raise Error(
-                    f"{node.id!r} is not listed under [variables]. {suggest(node.id, self._is_text)}"
+                    f"{node.id!r} is not listed under [variables]."
+                    f" {suggest(node.id, self._is_text)}"
                 )
         elif (
             isinstance(node, ast.Call)
@@ -72,7 +73,8 @@ class Expression:
                 map(ast.unparse, sides)
             ) & set(self._is_text):
                 raise Error(
-                    f'{self.text!r} compares text with a number. A variable that holds text needs type = "text"'
+                    f"{self.text!r} compares text with a number."
+                    f' A variable that holds text needs type = "text"'
                 )
         elif not (
             isinstance(node, _STRUCTURE + _OPERATORS)

@@ -279,7 +279,8 @@ class Manifest(Table):
                 or name in RESERVED_NAMES
             ):
                 raise ValueError(
-                    f"variables.{name}: this name is taken, or is not a letter followed by letters, digits and"
+                    f"variables.{name}: this name is taken, or is not a letter followed by"
+                    f" letters, digits and"
                     ' underscores. Give the path as the value, as in: score = "_root.score"'
                 )
         for key, text in self._formulas():

@@ -35,7 +35,8 @@ def parse_manifest(data: bytes, source: str) -> Manifest:
     version = table.get("format")
     if isinstance(version, int) and version > FORMAT:
         raise Error(
-            f"{source} has format {version}, and this flashgym reads up to {FORMAT}. Upgrade flashgym."
+            f"{source} has format {version}, and this flashgym reads up to {FORMAT}."
+            f" Upgrade flashgym."
         )
     return validate(Manifest, table, source)
 

@@ -69,9 +69,9 @@ class Readings:
     def explain(self, names: Collection[str]) -> str:
         """Say why one of these variables has no value, or else what values they have."""
         for name in sorted(set(names) - self.values.keys()):
-            path = self._variables[name].path
+            path, kind = self._variables[name].path, self._variables[name].type
             try:
-                cause = f"{path} is {self._machine.read(path)!r:.80}, which is not a {self._variables[name].type}."
+                cause = f"{path} is {self._machine.read(path)!r:.80}, which is not a {kind}."
             except VariableError as error:
                 cause = str(error)
             return (

@@ -79,8 +79,13 @@ class Constant(Term):
 
 
 _KINDS: dict[str, type[Term]] = {
-    "change": Change, "best": Best, "visit": Visit, "bits": Bits, "step": Constant, "frame": Constant,
-}  # fmt: skip
+    "change": Change,
+    "best": Best,
+    "visit": Visit,
+    "bits": Bits,
+    "step": Constant,
+    "frame": Constant,
+}
 
 
 def make_term(reward: Reward, manifest: Manifest) -> Term:

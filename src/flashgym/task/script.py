@@ -59,6 +59,7 @@ class ScriptPlayer:
             if waited < budget:
                 yield
         raise Error(
-            f"A script waited {budget} frames for {text!r} in vain: {self._readings.explain(condition.names)}"
+            f"A script waited {budget} frames for {text!r} in vain:"
+            f" {self._readings.explain(condition.names)}"
             " Check the steps before it, or raise `within`."
         )

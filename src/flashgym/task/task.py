@@ -77,7 +77,8 @@ class Task:
         for name, condition in self._endings.items():
             if condition(self._scored):
                 raise Error(
-                    f"The episode is over before it starts, by end.{name}: {self.readings.explain(condition.names)}"
+                    f"The episode is over before it starts, by end.{name}:"
+                    f" {self.readings.explain(condition.names)}"
                     " Make the start script go on until the game is in play."
                 )
 

@@ -30,6 +30,7 @@ def inert_object(page: Page) -> JsObject:
     "<AddEventListenerOptions>::set_capture",
     "<AddEventListenerOptions>::set_passive",
     "<AudioContextOptions>::set_sample_rate",
+    "<Date>::get_time",  # asked only to find the time zone, which is UTC
     "<Date>::get_timezone_offset",
     "<Element>::query_selector",
     "<Element>::set_attribute",

@@ -13,6 +13,7 @@ from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
 from flashgym.flash.movie import Movie
 
+PageState = tuple[bytes, bytes, tuple[str, ...]]
 MAX_TRACES = 100_000
 MAX_TRACE_LENGTH = 10_000
 MAX_TASKS_A_FRAME = 10_000
@@ -98,10 +99,11 @@ class Page:
     def log(self, message: str) -> None:
         _log.debug("%s", message)
 
-    def snapshot(self) -> tuple[bytes, tuple[str, ...]]:
-        return pickle.dumps(self.world), tuple(self.traces)
+    def snapshot(self) -> PageState:
+        return self.instance.snapshot(), pickle.dumps(self.world), tuple(self.traces)
 
-    def restore(self, state: tuple[bytes, tuple[str, ...]]) -> None:
-        world, traces = state
+    def restore(self, state: PageState) -> None:
+        memory, world, traces = state
+        self.instance.restore(memory)
         self.world = pickle.loads(world)
         self.traces = collections.deque(traces, maxlen=MAX_TRACES)

@@ -59,7 +59,8 @@ def _set_pen(paint: skia.Paint, pen: int) -> skia.Paint:
 
 class Painter:
     def __init__(self, memory: Memory, *, antialias: bool = True, reduced: bool = False) -> None:
-        """`reduced`: the picture is smaller than the stage, so no pixel of a bitmap may be skipped."""
+        """`reduced`: the picture is smaller than the stage, so no pixel of a bitmap may be
+        skipped."""
         self._memory = memory
         self._antialias = antialias
         self._reduced = reduced
@@ -119,7 +120,8 @@ class Painter:
     def _image(
         self, texture: int, colors: int, recoloring: bytes, smoothed: int, details: list[float]
     ) -> tuple[skia.Image, float, float, skia.SamplingOptions]:
-        """Return an image for a texture, how many of its pixels one stands for, and its sampling."""
+        """Return an image for a texture, how many of its pixels one stands for, and its
+        sampling."""
         _, a, b, c, d, *_ = details
         smooth = bool(smoothed) or self._reduced
         shifts = (0, 0)

@@ -1,6 +1,6 @@
 """Loops over pixels. A pixel is a word whose bytes are red, green, blue and alpha."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,23 +94,22 @@ def shrink(pixels: Bitmap, x_shift: int, y_shift: int) -> Bitmap:
 
 
 @compiled
+def _scale_colors(pixel: Any, numerator: int, denominator: int) -> int:
+    result = np.int64(pixel) & 0xFF000000
+    for shift in range(0, 24, 8):
+        scaled = ((np.int64(pixel) >> shift & 0xFF) * numerator + denominator // 2) // denominator
+        result |= min(scaled, 255) << shift
+    return int(result)
+
+
+@compiled
 def recolor(memory: Words, colors: int, pixels: Bitmap) -> None:
     """Apply a colour transform to premultiplied pixels. Empty pixels stay empty, as in Flash."""
     for y in range(pixels.shape[0]):
         for x in range(pixels.shape[1]):
-            pixel = int(pixels[y, x])
-            if alpha := pixel >> 24:
-                straight = alpha << 24
-                for shift in (0, 8, 16):
-                    straight |= (
-                        min(((pixel >> shift & 0xFF) * 255 + alpha // 2) // alpha, 255) << shift
-                    )
-                straight = transform_color(memory, colors, straight)
-                alpha = straight >> 24
-                pixel = alpha << 24
-                for shift in (0, 8, 16):
-                    pixel |= ((straight >> shift & 0xFF) * alpha + 127) // 255 << shift
-                pixels[y, x] = pixel
+            if alpha := int(np.int64(pixels[y, x])) >> 24:
+                color = transform_color(memory, colors, _scale_colors(pixels[y, x], 255, alpha))
+                pixels[y, x] = _scale_colors(color, color >> 24, 255)
 
 
 @compiled

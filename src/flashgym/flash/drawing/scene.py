@@ -304,7 +304,8 @@ def build_scene(
         scopes, 0, 0, WHOLE, 0, (0.0, 0.0, float(width), float(height)), np.uint64(0)
     ).in_layer = False
     count, scope_count, current, index = 0, 1, 0, 0
-    # The engine gives a mask's outline again after what it masks. A layer needs it; a clip does not.
+    # The engine gives a mask's outline again after what it masks. A layer needs it; a clip does
+    # not.
     in_outline = False
 
     while index < len(commands):

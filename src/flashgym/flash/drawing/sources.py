@@ -26,15 +26,14 @@ class _RecentlyUsed:
     """Keeps what was used since it last filled up, and what was used the time before."""
 
     def __init__(self) -> None:
-        self._new: dict[Hashable, Any] = {}
-        self._old: dict[Hashable, Any] = {}
+        self._new: dict[Hashable, tuple[Any, int]] = {}
+        self._old: dict[Hashable, tuple[Any, int]] = {}
         self._size = 0
 
     def get(self, key: Hashable) -> Any:
-        entry = self._new.get(key)
-        if entry is None and (entry := self._old.get(key)):
-            self.put(key, *entry)
-        return entry and entry[0]
+        if key not in self._new and (old := self._old.get(key)):
+            self.put(key, *old)
+        return self._new.get(key, (None, 0))[0]
 
     def put(self, key: Hashable, value: Any, size: int) -> None:
         if self._size > _CACHE_BYTES:
@@ -70,7 +69,7 @@ def split_colors(memory: Memory, colors: int) -> tuple[float, bytes]:
 
 def halvings(scale: float) -> int:
     """How often to halve a bitmap so that drawing it at this scale skips none of its pixels."""
-    return min(max(int(-math.log2(scale)), 0), 12) if 0 < scale < 1 else 0
+    return min(max(int(0.4 - math.log2(scale)), 0), 12) if 0 < scale < 1 else 0
 
 
 def texture_image(
@@ -81,7 +80,8 @@ def texture_image(
     recoloring: bytes,
     copy: bool,
 ) -> skia.Image:
-    """A texture, halved as often as `shifts` says. It may share the engine's memory unless `copy`."""
+    """A texture, halved as often as `shifts` says. It may share the engine's memory unless
+    `copy`."""
     if shifts == (0, 0) and not recoloring:
         return _image_of(pixels.texture_pixels(memory.array, texture), copy)
     key = pixels.texture_hash(memory.array, texture), shifts, recoloring

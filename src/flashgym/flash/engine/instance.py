@@ -33,7 +33,7 @@ _new_trap = ctypes.CFUNCTYPE(_POINTER, ctypes.c_char_p, ctypes.c_size_t)(
 )
 _FORMATS = {"i32": "I12x", "i64": "Q8x", "f32": "f12x", "f64": "d8x"}  # of a wasmtime_val_raw_t
 _FAULTS = {
-    layout.FAULT_MEMORY: f"it needs more than the limit of {layout.MEMORY_LIMIT >> 20} MB of memory",
+    layout.FAULT_MEMORY: f"it needs more than {layout.MEMORY_LIMIT >> 20} MB of memory",
     layout.FAULT_ENDLESS_SCRIPT: "one of its scripts is in an endless loop",
 }
 
@@ -84,7 +84,7 @@ class _Runtime:
                     raise GameCrash(
                         f"The game needs a browser feature that flashgym lacks: {name}."
                     )
-                result = host_function(*parameters.unpack(buffer[: parameters.size]))
+                result = host_function(*parameters.unpack_from(buffer))
                 if results.size:
                     results.pack_into(buffer, 0, result or 0)
             except BaseException as error:
@@ -235,7 +235,8 @@ class Instance:
 
 def _describe(trap: wasmtime.Trap) -> str:
     frames = trap.frames
-    # Ruffle's own stack lies at the bottom of memory, so it overflows into an address out of bounds.
+    # Ruffle's own stack lies at the bottom of memory, so it overflows into an address out of
+    # bounds.
     overflowed = trap.trap_code == wasmtime.TrapCode.MEMORY_OUT_OF_BOUNDS and len(frames) >= 20
     if overflowed or trap.trap_code == wasmtime.TrapCode.STACK_OVERFLOW:
         return "it recurses without end, or too deeply"

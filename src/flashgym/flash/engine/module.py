@@ -18,7 +18,8 @@ from flashgym.folders import cache_folder, write_atomically
 
 _HERE = Path(__file__).parent
 RUFFLE_VERSION = "0.6.0"
-# Scripts recurse on the calling thread's own stack, which is 2 MB at least on Windows and 8 MB elsewhere.
+# Scripts recurse on the calling thread's own stack, which is 2 MB at least on Windows and 8 MB
+# elsewhere.
 NATIVE_STACK = 1_500_000 if sys.platform == "win32" else 4_000_000
 
 

@@ -59,8 +59,8 @@ class Variables:
     def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
         find, export = self._heap.finder([parse_path(path) for path in paths]), self._heap.export
         return self._observer(
-            lambda: [ABSENT if type(each) is Missing else export(each) for each in find()]
-        )  # type: ignore[arg-type]
+            lambda: [ABSENT if isinstance(each, Missing) else export(each) for each in find()]
+        )
 
     def _explain(self, names: Names) -> str | None:
         found = self._heap.find(names)

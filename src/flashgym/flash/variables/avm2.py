@@ -242,7 +242,8 @@ class Avm2Heap(Heap):
                 yield full, index
 
     def _class(self, names: Names) -> tuple[Reference, int] | None:
-        """The class that a path starts with, in full or by its last name, and the names it takes."""
+        """The class that a path starts with, in full or by its last name, and the names it
+        takes."""
         items, key = self.memory.items(layout.CLASSES, 4), ".".join(names)
         index = self._hints.get((0, key), len(items))
         if index >= len(items) or not _names_taken(self._full_name(items[index]), names):

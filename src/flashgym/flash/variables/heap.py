@@ -65,7 +65,8 @@ class Heap(ABC):
 
     @abstractmethod
     def finder(self, paths: list[Names]) -> Callable[[], list[Found | Missing]]:
-        """Return a function that follows these paths, and raises `ScriptNeeded` rather than run one."""
+        """Return a function that follows these paths, and raises `ScriptNeeded` rather than run
+        one."""
 
     @abstractmethod
     def roots(self) -> dict[str, Reference]:
@@ -123,7 +124,7 @@ class Heap(ABC):
     def explain(self, names: Names, missing: Missing) -> str:
         start = f"There is no variable {format_path(names)}"
         if not self.roots():
-            return f"{start}: the game has not run a frame yet. Call advance() first."
+            return f"{start}: the movie has not made its main timeline."
         if not missing.found:
             return f"{start}. {suggest(names[0], self.first_names())}"
         known, name = format_path(names[: missing.found]), names[missing.found]

@@ -11,7 +11,6 @@ _PLAIN_NAME = r'[^\s.\[\]"]+'
 _STEP = re.compile(rf'\.({_PLAIN_NAME})|\[\s*([0-9]+)\s*\]|\[\s*("(?:[^"\\]|\\.)*")\s*\]')
 
 
-@functools.lru_cache(4096)
 def parse_path(path: str) -> tuple[str, ...]:
     if not isinstance(path, str) or len(path) > MAX_PATH_LENGTH:
         raise Error(f"A variable's path must be a text of at most {MAX_PATH_LENGTH} characters.")

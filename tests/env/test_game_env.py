@@ -1,0 +1,192 @@
+import copy
+import pickle
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import psutil
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import flashgym
+from support.games import WALKER_MANIFEST
+
+BUNDLED = ["Flash/Juggle-v0", "Flash/JuggleBalance-v0"]
+
+
+def run(env, actions):
+    return [env.step(action) for action in actions]
+
+
+@pytest.mark.parametrize("obs", ["pixels", "variables", "both"])
+@pytest.mark.parametrize("game", BUNDLED)
+def test_gymnasium_accepts_it_without_a_warning(game, obs):
+    with gymnasium.make(f"flashgym:{game}", obs=obs, sticky=0.25) as env:
+        check_env(env.unwrapped)
+
+
+def test_a_bare_file_has_keys_a_mouse_and_no_reward(game_folder):
+    with flashgym.make(game_folder() / "game.swf") as env:
+        check_env(env)
+        env.reset()
+        _, reward, terminated, truncated, info = env.step([2, 0, 1, 1, 0, 0])
+        assert (reward, terminated, truncated, info) == (0, False, False, {"reward_terms": {}})
+        assert env.machine.held == {"ArrowRight", "Space", "MouseLeft"}
+
+
+def test_an_option_comes_from_the_argument_else_the_manifest_else_the_default(game_folder):
+    folder = game_folder(WALKER_MANIFEST + "[options]\nframeskip = 2\nsize = [30, 20]\n")
+    env = flashgym.make(folder, size=(12, 10), render_mode="rgb_array")
+    assert env.reset()[0].shape == (10, 12, 1)
+    assert env.step(0)[4]["ticks"] == 2
+    assert env.render().shape == (80, 100, 3)
+    assert env.metadata["render_fps"] == 10
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"frame_skip": 2}, "no option 'frame_skip'. Did you mean 'frameskip'"),
+        ({"frameskip": 0}, "frameskip should be greater"),
+        ({"obs": "ram"}, "obs should be 'pixels'"),
+        ({"size": 84}, "size should be"),
+        ({"sticky": 2}, "sticky"),
+        ({"render_mode": "ansi"}, "render_mode"),
+        ({"scenario": "x"}, "no scenario 'x'"),
+        ({"reward_weights": {"progres": 1}}, "Did you mean 'progress'"),
+        ({"actions": {"discrete": ["Left"]}}, "Did you mean .*'ArrowLeft'"),
+    ],
+)
+def test_bad_options_are_named(game_folder, options, message):
+    with pytest.raises(flashgym.Error, match=message):
+        flashgym.make(game_folder(), **options)
+
+
+def test_a_mistyped_path_in_a_manifest_is_never_a_zero(game_folder):
+    env = flashgym.make(game_folder(WALKER_MANIFEST.replace("_root.ticks", "_root.tick")))
+    with pytest.raises(flashgym.VariableError, match="variables.ticks: .*Did you mean 'ticks'"):
+        env.reset()
+
+
+def test_variables_come_in_the_manifests_order(game_folder):
+    env = flashgym.make(game_folder(WALKER_MANIFEST.replace("wait = 1", "wait = 2")), obs="both")
+    env.reset()
+    observation, reward, _, _, info = env.step(2)
+    assert observation["variables"].tolist() == [44, 5, info["luck"]]
+    assert info["reward_terms"] == {"progress": 4} and reward == 4
+
+
+@pytest.fixture
+def folder(game_folder):
+    return game_folder(WALKER_MANIFEST + '[rewards.new]\nkind = "visit"\nof = "x"\nweight = 0.25\n')
+
+
+@pytest.mark.parametrize("sticky", [0, 0.4])
+def test_a_step_gives_what_its_frames_give_one_by_one(folder, sticky):
+    skipping, single = (flashgym.make(folder, frameskip=n, sticky=sticky) for n in (4, 1))
+    skipping.reset(seed=1)
+    single.reset(seed=1)
+    for action in [1, 2, 0, 1] + [2] * 20:
+        observation, reward, terminated, _, info = skipping.step(action)
+        frames = run(single, [action] * 4)
+        np.testing.assert_array_equal(observation, frames[-1][0])
+        assert (reward, terminated, info["luck"]) == (
+            sum(each[1] for each in frames),
+            frames[-1][2],
+            frames[-1][4]["luck"],
+        )
+    assert (terminated, info["x"], info["ended_by"]) == (True, 70, "arrived")
+
+
+def test_sticky_actions_repeat_at_their_rate(folder):
+    env = flashgym.make(folder, frameskip=1, sticky=0.25, obs="variables")
+    env.reset(seed=0)
+    kept = []
+    for _ in range(1000):
+        held = env.machine.held
+        if env.step(2 if "ArrowLeft" in held else 1)[2]:
+            env.reset()
+        else:
+            kept.append(env.machine.held == held)
+    assert np.mean(kept) == pytest.approx(0.25, abs=0.04)
+
+
+def test_the_step_limit_truncates(folder):
+    env = flashgym.make(folder, max_steps=3)
+    for _ in range(2):
+        env.reset()
+        assert [step[2:4] for step in run(env, [0] * 3)] == [
+            (False, False),
+            (False, False),
+            (False, True),
+        ]
+
+
+def test_seeds_repeat_and_unseeded_resets_move_on(folder):
+    def episodes(env, seed):
+        return [(env.reset(seed=each), run(env, [1, 2, 2])) for each in (seed, None, None)]
+
+    first, second = flashgym.make(folder), flashgym.make(folder)
+    games = episodes(first, 5)
+    assert data_equivalence(games, episodes(second, 5), exact=True)
+    assert data_equivalence(games, episodes(first, 5), exact=True)
+    assert len({steps[0][4]["luck"] for _, steps in games + episodes(first, 6)}) == 6
+
+
+def test_what_was_returned_never_changes(folder):
+    env = flashgym.make(folder, obs="both")
+    returned = [env.reset(seed=0), env.step(2)]
+    copies = copy.deepcopy(returned)
+    run(env, [2, 1, 0])
+    env.reset()
+    assert data_equivalence(returned, copies, exact=True)
+
+
+@settings(max_examples=25)
+@given(
+    before=st.lists(st.integers(0, 2), max_size=15),
+    after=st.lists(st.integers(0, 2), min_size=1, max_size=15),
+)
+def test_a_snapshot_holds_everything(folder, before, after):
+    options = {"sticky": 0.5, "max_steps": 12, "obs": "both"}
+    with flashgym.make(folder, **options) as env, flashgym.make(folder, **options) as other:
+        latest = env.reset(seed=len(before))
+        for observation, *_, info in run(env, before):
+            latest = observation, info
+        saved = env.snapshot()
+        future = run(env, after), env.reset(), run(env, after)
+        for target, snapshot in [
+            (env, saved),
+            (env, saved),
+            (other, pickle.loads(pickle.dumps(saved))),
+        ]:
+            assert data_equivalence(target.restore(snapshot), latest, exact=True)
+            assert data_equivalence(
+                (run(target, after), target.reset(), run(target, after)), future, exact=True
+            )
+
+
+def test_a_snapshot_of_another_task_is_refused(folder, game_folder):
+    env, other = flashgym.make(folder), flashgym.make(game_folder())
+    env.reset()
+    with pytest.raises(flashgym.Error, match="other variables, rewards or endings"):
+        other.restore(env.snapshot())
+
+
+def test_ten_thousand_resets_leak_nothing():
+    with flashgym.make("Flash/JuggleBalance-v0", size=(16, 16)) as env:
+        sizes = []
+        for resets in (500, 10_000):
+            for _ in range(resets):
+                env.reset()
+                env.step(1)
+            sizes.append(psutil.Process().memory_info().rss)
+    assert sizes[1] - sizes[0] < 3e6
+
+
+def test_importing_flashgym_loads_no_emulator():
+    code = "import flashgym, sys; print(*{'wasmtime', 'skia', 'numba', 'torch', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -1,0 +1,1 @@
+"""Helpers that build the small movies which the tests play."""

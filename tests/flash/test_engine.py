@@ -99,9 +99,9 @@ def test_garbage_is_collected(play, garbage):
     machine = play(
         avm2_movie(f"each(() -> last = {garbage});", "static var last:Dynamic;"), frames=400
     )
-    size = len(machine.snapshot().state[0])
+    size = machine._instance.memory.word(layout.HEAP_END)
     machine.advance(800)
-    assert len(machine.snapshot().state[0]) < size + 2e6
+    assert machine._instance.memory.word(layout.HEAP_END) < size + 2e6
 
 
 def test_closing_or_dropping_machines_frees_their_memory(tmp_path):

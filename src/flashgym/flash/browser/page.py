@@ -10,10 +10,10 @@ from flashgym.errors import Error, GameCrash
 from flashgym.flash.browser.binding import IMPORTS
 from flashgym.flash.browser.objects import Closure, JsObject, World
 from flashgym.flash.engine import layout
-from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.instance import Instance, MemoryImage
 from flashgym.flash.movie import Movie
 
-PageState = tuple[bytes, bytes, tuple[str, ...]]
+PageState = tuple[MemoryImage, bytes, tuple[str, ...]]
 MAX_TRACES = 100_000
 MAX_TRACE_LENGTH = 10_000
 MAX_TASKS_A_FRAME = 10_000
@@ -72,6 +72,7 @@ class Page:
         if self.instance.memory.word(layout.REPLY + 4):
             cause = world.take(self.instance.memory.word(layout.REPLY))
             raise Error(f"The Flash player cannot read the movie ({cause}). Download it again.")
+        call["note_constant_blocks"]()
 
     def pass_string(self, text: str) -> tuple[int, int]:
         data = text.encode("utf-8", "replace")

@@ -98,7 +98,7 @@ def _scale_colors(pixel: Any, numerator: int, denominator: int) -> int:
     result = np.int64(pixel) & 0xFF000000
     for shift in range(0, 24, 8):
         scaled = ((np.int64(pixel) >> shift & 0xFF) * numerator + denominator // 2) // denominator
-        result |= min(scaled, 255) << shift
+        result |= min(int(scaled), 255) << shift
     return int(result)
 
 
@@ -107,7 +107,8 @@ def recolor(memory: Words, colors: int, pixels: Bitmap) -> None:
     """Apply a colour transform to premultiplied pixels. Empty pixels stay empty, as in Flash."""
     for y in range(pixels.shape[0]):
         for x in range(pixels.shape[1]):
-            if alpha := int(np.int64(pixels[y, x])) >> 24:
+            alpha = int(np.int64(pixels[y, x])) >> 24
+            if alpha:
                 color = transform_color(memory, colors, _scale_colors(pixels[y, x], 255, alpha))
                 pixels[y, x] = _scale_colors(color, color >> 24, 255)
 

@@ -21,6 +21,7 @@ from flashgym.flash.engine import layout
 from flashgym.flash.engine.memory import Memory
 from flashgym.flash.engine.module import load_module, new_engine
 
+MemoryImage = tuple[tuple[int, bytes], ...]
 HostFunction = Callable[..., float | None]
 
 _POINTER = ctypes.c_void_p
@@ -213,17 +214,20 @@ class Instance:
         self.memory.write(address, data)
         return address
 
-    def snapshot(self) -> bytes:
-        self.check_usable()
-        return bytes(self.memory.bytes[layout.STATICS_START : self.memory.word(layout.HEAP_END)])
+    def snapshot(self) -> MemoryImage:
+        end = self.call["list_live_memory"]()
+        parts = struct.iter_unpack("<II", self.memory.bytes[layout.REPLY : end])
+        return tuple((start, bytes(self.memory.bytes[start:stop])) for start, stop in parts)
 
-    def restore(self, image: bytes) -> None:
+    def restore(self, image: MemoryImage) -> None:
+        """The image must come from an instance that has loaded the same movie in the same way."""
         if isinstance(self._refusal, GameCrash):
             self._refusal = None
         self.restores += 1
         self.call["reset_stack"]()
-        self.call["reserve_pages"]((layout.STATICS_START + len(image)) // layout.PAGE)
-        self.memory.write(layout.STATICS_START, image)
+        self.call["reserve_pages"]((image[-1][0] + len(image[-1][1])) // layout.PAGE)
+        for start, data in image:
+            self.memory.write(start, data)
 
     def close(self) -> None:
         self._refusal = Error("This game has been closed. Load it again to go on.")

@@ -8,19 +8,18 @@ A patch file is a list of these forms:
     (func $name (@import "name") ...)       is supplied by Python
     (@rewrite "f" "old" "new" count)        changes a run of instructions that f holds count times
 
-Inside them, `$"f"` is Ruffle's function f, `(@table $name)` a pointer to a function, NAME a number
-from `layout`, and `(@get NAME)` and `(@set NAME value)` read and write the word at that address.
+Inside them, `$"f"` is Ruffle's function f, `(@table $name)` a pointer to a function, and NAME
+a number from `layout`. See `syntax` for macros.
 Ruffle's functions go by their Rust names, in full or as `short_name` cuts them.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 
 import wasmtime
 
-from flashgym.flash.engine import layout, wasm
+from flashgym.flash.engine import layout, syntax, wasm
 
 SPARE_IMPORTS = "<WebGl2RenderingContext>::"  # never called, since there is no WebGL
 
@@ -39,19 +38,6 @@ def _import_name(symbol: str) -> str:
     return name if glue else symbol.rpartition("::")[2]
 
 
-def _top_level_forms(text: str) -> Iterator[str]:
-    text = re.sub(r";;.*", "", text)
-    depth = start = 0
-    for token in re.finditer(r'"[^"]*"|[()]', text):
-        if token[0] == "(":
-            start = start if depth else token.start()
-            depth += 1
-        elif token[0] == ")":
-            depth -= 1
-            if not depth:
-                yield text[start : token.end()]
-
-
 class _Patcher:
     def __init__(self, binary: bytes) -> None:
         self.module = wasm.Module(binary)
@@ -66,7 +52,9 @@ class _Patcher:
         self.imports: dict[str, str] = {}
 
     def apply(self, text: str) -> bytes:
-        forms = list(_top_level_forms(text))
+        forms = list(
+            map(syntax.unparse, syntax.expand(syntax.parse(text), vars(layout).__getitem__))
+        )
         rewrites = [form for form in forms if form.startswith("(@rewrite")]
         definitions = [self._declare(form) for form in forms if form not in rewrites]
         self._borrow_imports()
@@ -156,8 +144,6 @@ class _Patcher:
     def _expand(self, source: str) -> str:
         """Turn the additions into plain WebAssembly text."""
         source = re.sub(r'\$"([^"]+)"', lambda name: str(self._find(name[1])[0]), source)
-        source = re.sub(r"\(@get (\w+)\)", r"(i32.load (i32.const \1))", source)
-        source = re.sub(r"\(@set (\w+)", r"(i32.store (i32.const \1)", source)
         source = re.sub(
             r"\(@table (\$\w+)\)",
             lambda name: f"(i32.const {self.module.append_to_table(self.indices[name[1]])})",

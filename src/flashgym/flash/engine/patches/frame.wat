@@ -9,12 +9,25 @@
   (call $move_clock (local.get $duration))
   (@set CLOCK_READINGS (i32.const 0))
   (@set SCRIPT_CHECKS (i32.const 0))
+  (@set MOUSE_CHECKED_AT (i32.const -1))
   ;; With nothing carried over, a tick of one frame's length runs exactly one frame.
   (f64.store offset=PLAYER_FRAME_ACCUMULATOR (local.get $player) (f64.const 0))
   (call $"<Player>::tick" (local.get $player) (local.get $duration))
   (if (i32.load8_u offset=STAGE_INVALIDATED (call $stage)) (then (call $send_render_event)))
   (call $settle)
   (call $collect_if_due))
+
+;; A tick looks for what is under the mouse twice: after the frame, and after the timers. The second
+;; search can differ only if a script has run since the first.
+(@rewrite "<Player>::tick" "call $'<Player>::update_mouse_state'" "call $update_mouse_once" 2)
+
+(func $script_progress (result i32)
+  (i32.add (i32.load offset=PLAYER_ACTION_COUNT (@get PLAYER)) (i32.shl (@get SCRIPT_CHECKS) (i32.const 14))))
+
+(func $update_mouse_once (param i32 i32 i32 i32) (result i32)
+  (if (i32.eq (@get MOUSE_CHECKED_AT) (call $script_progress)) (then (return (i32.const 0))))
+  (@set MOUSE_CHECKED_AT (i32.add (call $script_progress) (i32.const 16384))) ;; the tick times the frame next
+  (call $"<Player>::update_mouse_state" (local.get 0) (local.get 1) (local.get 2) (local.get 3)))
 
 ;; The event is a PlayerEvent at REQUEST.
 (func $event (export "event")

@@ -1,5 +1,9 @@
 ;; What Python supplies to the patches, and the small services that they give it.
 
+(@define (@get %address) (i32.load (i32.const %address)))
+(@define (@set %address %value) (i32.store (i32.const %address) %value))
+(@define (@add %local %amount) (local.set %local (i32.add (local.get %local) (i32.const %amount))))
+
 (func $host_fault (@import "fault") (param i32 i32))
 (func $host_trace (@import "trace") (param i32 i32))
 

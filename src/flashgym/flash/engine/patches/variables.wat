@@ -123,7 +123,7 @@
   (local.set $movie (i32.load (i32.load offset=UPDATE_MOVIE (local.get $context))))
   (i32.store (local.get $movie) (i32.add (i32.load (local.get $movie)) (i32.const 1))) ;; a clone of the Arc
   (memory.fill (i32.const ACTIVATION) (i32.const 0) (i32.const 56))
-  (i32.store (i32.const ACTIVATION) (i32.load offset=AVM2_STACK (local.get $avm)))
+  (i32.store (i32.const ACTIVATION) (i32.load offset=AVM2_TOP_SCOPE (local.get $avm)))
   (i32.store offset=8 (i32.const ACTIVATION) (i32.const 8)) ;; an empty stack frame
   (i32.store offset=20 (i32.const ACTIVATION) (local.get $context))
   (i32.store offset=28 (i32.const ACTIVATION) (i32.load offset=LIBRARY_DOMAIN

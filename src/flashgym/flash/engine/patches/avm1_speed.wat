@@ -1,0 +1,160 @@
+;; AVM1 looks up every variable by name, several times over, hashing the name afresh each time with
+;; a call per character. These find the same entries with less work.
+
+;; Ruffle's hash of a name: FNV over its lower-case form. It is remembered for short names, by content.
+(@define (@hash_of %characters %length)
+  (local.set $text (v128.and (v128.load %characters)
+    (i8x16.gt_s (i8x16.splat %length) (v128.const i8x16 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15))))
+  (local.set $memo (i32.and (i32.shl %characters (i32.const 2)) (i32.const 0x3fe0)))
+  (local.set $hash (i32.load offset=NAME_HASHES (i32.add (local.get $memo) (i32.const 20))))
+  (if (i32.or
+        (v128.any_true (v128.xor (local.get $text) (v128.load offset=NAME_HASHES (local.get $memo))))
+        (i32.ne (i32.load offset=NAME_HASHES (i32.add (local.get $memo) (i32.const 16))) (i32.add %length (i32.const 1))))
+    (then (local.set $hash (call $hash_name %characters %length (local.get $memo) (local.get $text))))))
+
+(func $hash_name (param $characters i32) (param $length i32) (param $memo i32) (param $text v128) (result i32)
+  (local $hash i32) (local $unit i32) (local $index i32)
+  (local.set $hash (i32.const 0x84222325))
+  (loop $next
+    (if (i32.lt_u (local.get $index) (i32.and (local.get $length) (i32.const 0x7fffffff)))
+      (then
+        (local.set $unit (if (result i32) (i32.lt_s (local.get $length) (i32.const 0))
+          (then (i32.load16_u (i32.add (local.get $characters) (i32.shl (local.get $index) (i32.const 1)))))
+          (else (i32.load8_u (i32.add (local.get $characters) (local.get $index))))))
+        (if (i32.lt_u (local.get $unit) (i32.const 128))
+          (then (local.set $hash (i32.mul (i32.const 189225) (i32.xor (local.get $hash)
+            (i32.or (local.get $unit) (i32.shl
+              (i32.lt_u (i32.sub (local.get $unit) (i32.const 65)) (i32.const 26)) (i32.const 5)))))))
+          (else
+            (local.set $unit (i32.and (call $"utils::swf_to_lowercase" (local.get $unit)) (i32.const 0xffff)))
+            (local.set $hash (i32.mul (i32.const 435) (i32.xor (i32.shr_u (local.get $unit) (i32.const 8))
+              (i32.mul (i32.const 435) (i32.xor (local.get $hash) (i32.and (local.get $unit) (i32.const 255)))))))))
+        (@add $index 1)
+        (br $next))))
+  (local.set $hash (i32.mul (i32.xor (local.get $hash) (i32.const 255)) (i32.const 435)))
+  (if (i32.le_u (local.get $length) (i32.const 16))
+    (then
+      (@add $memo NAME_HASHES)
+      (v128.store (local.get $memo) (local.get $text))
+      (i32.store offset=16 (local.get $memo) (i32.add (local.get $length) (i32.const 1)))
+      (i32.store offset=20 (local.get $memo) (local.get $hash))))
+  (local.get $hash))
+
+;; The entry for a name in a property map, or 0. The map is a SwissTable of indices of entries.
+(func $find_property (param $map i32) (param $name i32) (param $exact i32) (result i32)
+  (local $characters i32) (local $length i32) (local $hash i32) (local $memo i32) (local $text v128)
+  (local $group v128) (local $at i32) (local $stride i32) (local $matches i32) (local $entry i32) (local $key i32)
+  (if (i32.eqz (i32.load offset=VEC_LENGTH (local.get $map))) (then (return (i32.const 0))))
+  (local.set $characters (i32.load (local.get $name)))
+  (local.set $length (i32.load offset=4 (local.get $name)))
+  (@hash_of (local.get $characters) (local.get $length))
+  (local.set $at (local.get $hash))
+  (loop $next_group
+    (local.set $at (i32.and (local.get $at) (i32.load offset=MAP_MASK (local.get $map))))
+    (local.set $group (v128.load64_zero (i32.add (i32.load offset=MAP_CONTROLS (local.get $map)) (local.get $at))))
+    (local.set $matches (i32.and (i32.const 255)
+      (i8x16.bitmask (i8x16.eq (local.get $group) (i8x16.splat (i32.shr_u (local.get $hash) (i32.const 25)))))))
+    (loop $next_match
+      (if (local.get $matches)
+        (then
+          (local.set $entry (i32.and (i32.add (local.get $at) (i32.ctz (local.get $matches)))
+            (i32.load offset=MAP_MASK (local.get $map))))
+          (local.set $entry (i32.add (i32.load offset=VEC_POINTER (local.get $map))
+            (i32.mul (i32.const PROPERTY_SIZE) (i32.load (i32.add (i32.load offset=MAP_CONTROLS (local.get $map))
+              (i32.shl (i32.xor (local.get $entry) (i32.const -1)) (i32.const 2)))))))
+          (if (i32.eq (i32.load offset=PROPERTY_HASH (local.get $entry)) (local.get $hash))
+            (then
+              (local.set $key (i32.load offset=PROPERTY_NAME (local.get $entry)))
+              (if (i32.and (i32.eq (i32.load offset=4 (local.get $key)) (local.get $length))
+                           (i32.le_u (local.get $length) (i32.const 16)))
+                (then (if (i32.ge_u
+                    (i32.ctz (i8x16.bitmask (i8x16.ne (local.get $text) (v128.load (i32.load (local.get $key))))))
+                    (local.get $length))
+                  (then (return (local.get $entry))))))
+              (if (call $names_match (local.get $key) (local.get $name) (local.get $exact))
+                (then (return (local.get $entry))))))
+          (local.set $matches (i32.and (local.get $matches) (i32.sub (local.get $matches) (i32.const 1))))
+          (br $next_match))))
+    (@add $stride 8)
+    (local.set $at (i32.add (local.get $at) (local.get $stride)))
+    (br_if $next_group (i32.eqz (v128.any_true (i8x16.eq (local.get $group) (i8x16.splat (i32.const 255)))))))
+  (i32.const 0))
+
+(func $names_match (param $a i32) (param $b i32) (param $exact i32) (result i32)
+  (i32.load (local.get $a)) (i32.load offset=4 (local.get $a))
+  (i32.load (local.get $b)) (i32.load offset=4 (local.get $b))
+  (if (param i32 i32 i32 i32) (result i32) (local.get $exact)
+    (then (call $"ops::str_eq")) (else (call $"ops::str_eq_ignore_case"))))
+
+(func $get_exactly
+  (@replace "<IndexMap<PropertyName, Property, BuildHasherDefault<FnvHasher>>>::get::<CaseSensitive<&WStr>>")
+  (param i32 i32) (result i32)
+  (return_call $find_property (local.get 0) (local.get 1) (i32.const 1)))
+
+(func $get_in_any_case
+  (@replace "<IndexMap<PropertyName, Property, BuildHasherDefault<FnvHasher>>>::get::<CaseInsensitive<&WStr>>")
+  (param i32 i32) (result i32)
+  (return_call $find_property (local.get 0) (local.get 1) (i32.const 0)))
+
+(@define (@index_of %exact)
+  (local.set 2 (call $find_property (local.get 1) (local.get 2) (i32.const %exact)))
+  (i32.store (local.get 0) (i32.ne (local.get 2) (i32.const 0)))
+  (i32.store offset=4 (local.get 0) (i32.div_u
+    (i32.sub (local.get 2) (i32.load offset=VEC_POINTER (local.get 1))) (i32.const PROPERTY_SIZE))))
+
+(func $index_exactly
+  (@replace "<IndexMap<PropertyName, Property, BuildHasherDefault<FnvHasher>>>::get_index_of::<CaseSensitive<&WStr>>")
+  (param i32 i32 i32) (@index_of 1))
+
+(func $index_in_any_case
+  (@replace "<IndexMap<PropertyName, Property, BuildHasherDefault<FnvHasher>>>::get_index_of::<CaseInsensitive<&WStr>>")
+  (param i32 i32 i32) (@index_of 0))
+
+(func $contains_property (@replace "<PropertyMap<Property>>::contains_key::<AvmString>") (param i32 i32 i32) (result i32)
+  (i32.ne (call $find_property (local.get 0) (local.get 1) (local.get 2)) (i32.const 0)))
+
+;; Children are found by comparing names one by one, and most differ in length.
+(func $equal_in_any_case (@replace "ops::str_eq_ignore_case" $compare_in_any_case) (param i32 i32 i32 i32) (result i32)
+  (if (i32.shl (i32.xor (local.get 1) (local.get 3)) (i32.const 1)) (then (return (i32.const 0))))
+  (return_call $compare_in_any_case (local.get 0) (local.get 1) (local.get 2) (local.get 3)))
+
+(@define (@is_not_super %object) (i32.load8_u offset=AVM1_NATIVE_KIND %object))
+(@define (@is_case_sensitive %activation)
+  (i32.gt_u (i32.load8_u offset=ACTIVATION_VERSION %activation) (i32.const 6)))
+(@define (@copy_value %to %from)
+  (i64.store %to (i64.load %from)) (i64.store offset=8 %to (i64.load offset=8 %from)))
+
+;; __proto__ is nearly always an object's first property.
+(func $prototype (@replace "<Object>::proto" $look_up_prototype)
+  (param $result i32) (param $object i32) (param $activation i32) (local $map i32) (local $entry i32)
+  (local.set $map (i32.add (local.get $object) (i32.const AVM1_PROPERTIES)))
+  (local.set $entry (i32.load offset=VEC_POINTER (local.get $map)))
+  (if (select (i32.load offset=VEC_LENGTH (local.get $map)) (i32.const 0) (@is_not_super (local.get $object)))
+    (then (if (i32.eq (i32.load offset=PROPERTY_NAME (local.get $entry))
+        (i32.load offset=PROTO_STRING (i32.load offset=UPDATE_STRINGS
+          (i32.load offset=ACTIVATION_CONTEXT (local.get $activation)))))
+      (then (@copy_value (local.get $result) (local.get $entry)) (return)))))
+  (return_call $look_up_prototype (local.get $result) (local.get $object) (local.get $activation)))
+
+;; An object's own plain property needs one search, and not one for a getter and one for a value.
+(func $get_property (@replace "<Object>::get::<AvmString>" $search_for_property)
+  (param $result i32) (param $object i32) (param $name i32) (param $activation i32) (local $entry i32)
+  (if (@is_not_super (local.get $object))
+    (then (if (local.tee $entry (call $find_property (i32.add (local.get $object) (i32.const AVM1_PROPERTIES))
+        (local.get $name) (@is_case_sensitive (local.get $activation))))
+      (then (if (i32.eqz (i32.or (i32.load offset=PROPERTY_GETTER (local.get $entry))
+          (i32.and (i32.load16_u offset=PROPERTY_ATTRIBUTES (local.get $entry)) (i32.const PROPERTY_VERSIONS))))
+        (then
+          (i64.store (local.get $result) (i64.const 0))
+          (@copy_value (i32.add (local.get $result) (i32.const 8)) (local.get $entry))
+          (return)))))))
+  (return_call $search_for_property (local.get $result) (local.get $object) (local.get $name) (local.get $activation)))
+
+;; To learn if a clip is a button, Ruffle makes seven new strings for it, every frame. They are
+;; only looked at, so one that lives in the workspace does.
+(func $borrow_string (param i32) (param $characters i32) (param $length i32) (result i32)
+  (i32.store (i32.const BORROWED_STRING) (local.get $characters))
+  (i32.store offset=4 (i32.const BORROWED_STRING) (local.get $length))
+  (i32.const BORROWED_STRING))
+
+(@rewrite "<MovieClip>::is_button_mode" "call $'<AvmString>::new_utf8::<&str>'" "call $borrow_string" 7)

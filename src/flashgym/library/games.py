@@ -13,7 +13,7 @@ from flashgym.machine import Machine
 from flashgym.task.manifest import GameFile, Manifest
 from flashgym.task.parsing import read_manifest
 
-GameName: TypeAlias = str | os.PathLike[str]
+GameName: TypeAlias = "str | os.PathLike[str] | FoundGame"
 MANIFEST_NAME = "game.toml"
 
 
@@ -45,6 +45,8 @@ def load(game: GameName, seed: int = 0) -> Machine:
 
 
 def find_game(game: GameName) -> FoundGame:
+    if isinstance(game, FoundGame):
+        return game
     if not isinstance(game, str | os.PathLike):
         raise Error(f"A game is named by an id or a path, not by {game!r}.")
     name = os.fspath(game)

@@ -130,7 +130,9 @@ class FlashMachine(Machine):
         return self._variables.listing(under)
 
     def tidy(self) -> None:
-        self._instance.call["collect"]()
+        # A picture decodes what is on the stage, and a collection puts off the next one.
+        for name in ("begin_picture", "end_picture", "collect"):
+            self._instance.call[name]()
 
     def _save(self) -> Any:
         return self._page.snapshot()

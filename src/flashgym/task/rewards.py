@@ -16,7 +16,8 @@ class Term(ABC):
         self.reward = reward
         self._of = [manifest.expression(text) for text in reward.of]
         self._when: Expression | None = manifest.expression(reward.when) if reward.when else None
-        self._names = set().union(*(each.names for each in self._of))
+        self._measured = set().union(*(each.names for each in self._of))
+        self.names = self._measured | (self._when.names if self._when else set())
         self.memory: Any = None
 
     def begin(self, values: Values) -> None:
@@ -26,7 +27,7 @@ class Term(ABC):
 
     def pay(self, readings: Readings) -> float:
         # A score that vanishes at the end of a game has not fallen to its default.
-        if readings.absent and not self._names.isdisjoint(readings.absent):
+        if readings.absent and not self._measured.isdisjoint(readings.absent):
             return 0.0
         earned = self._earn([each(readings.values) for each in self._of])
         if not earned or (self._when and not self._when(readings.values)):

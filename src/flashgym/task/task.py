@@ -44,6 +44,15 @@ class Task:
         self._scenes = {name: manifest.expression(text) for name, text in manifest.scenes.items()}
         self._prompts = [(manifest.expression(prompt.when), prompt) for prompt in manifest.prompts]
         self._term_names = [*self._terms, *([FUNCTION_TERM] if reward_function else [])]
+        # Only the variables that can pay, end or interrupt a step need be read after every frame.
+        needed = set().union(
+            *(term.names for _, term in self._frame_terms),
+            *(condition.names for condition in self._endings.values()),
+            *(condition.names for condition, _ in self._prompts),
+        )
+        self._each_frame = self.readings
+        if not reward_function and len(needed) < len(manifest.variables):
+            self._each_frame = Readings({name: manifest.variables[name] for name in sorted(needed)}, machine)
         self._scored: Values = {}
         self._shares = self.no_shares()
 
@@ -69,11 +78,9 @@ class Task:
         if not keep_mouse:
             machine.leave()  # or it would go on lighting up whatever passes under it
 
-        self.readings.update()
-        self.readings.require_all()
-        self._scored, self.ended_by, self._shares = self.readings.values, None, self.no_shares()
+        self._take_stock(ended_by=None)
         for term in self._terms.values():
-            term.begin(self._scored)
+            term.begin(self.readings.values)
         for name, condition in self._endings.items():
             if condition(self._scored):
                 raise Error(
@@ -81,6 +88,12 @@ class Task:
                     f" {self.readings.explain(condition.names)}"
                     " Make the start script go on until the game is in play."
                 )
+
+    def _take_stock(self, ended_by: str | None) -> None:
+        self.readings.update()
+        self.readings.require_all()
+        self._each_frame.update()
+        self._scored, self.ended_by, self._shares = self._each_frame.values, ended_by, self.no_shares()
 
     def play_frame(self) -> None:
         """Run and score a frame, and any that it takes to answer a prompt."""
@@ -90,7 +103,7 @@ class Task:
                 self._answer(condition, prompt)
 
     def _score_frame(self) -> None:
-        readings, previous = self.readings, self._scored
+        readings, previous = self._each_frame, self._scored
         self.machine.run_frame()
         readings.update()
         self._scored = readings.values
@@ -125,6 +138,9 @@ class Task:
 
     def finish_step(self) -> dict[str, float]:
         """Return each term's share of what has been earned since the last step."""
+        if self.readings is not self._each_frame:
+            self.readings.update()
+            self.readings.require_all()
         for name, term in self._step_terms:
             self._shares[name] += term.pay(self.readings)
         shares, self._shares = self._shares, self.no_shares()
@@ -144,5 +160,4 @@ class Task:
         self.machine.restore(machine)
         for name, term in self._terms.items():
             term.memory = copy.copy(memories[name])
-        self.readings.update()
-        self._scored, self.ended_by, self._shares = self.readings.values, ended_by, self.no_shares()
+        self._take_stock(ended_by)

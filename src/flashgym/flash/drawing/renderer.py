@@ -5,6 +5,7 @@ import struct
 import numpy as np
 
 from flashgym.flash.drawing import pixels, sources, tiles
+from flashgym.flash.drawing.decoded import remember_decoded_bitmaps
 from flashgym.flash.drawing.geometry import Matrix
 from flashgym.flash.drawing.painter import Painter
 from flashgym.flash.drawing.scene import ITEM, Records, build_scene
@@ -65,6 +66,7 @@ class Renderer:
         self._screens: dict[Size, _Screen] = {}
         self._bitmap_painters = [Painter(instance.memory, antialias=each) for each in (False, True)]
         instance.provide({"draw_offscreen": self._draw_on_bitmap})
+        remember_decoded_bitmaps(instance)
 
     def picture(self, size: Size, grayscale: bool) -> Pixels:
         # Taken out while it is drawn, so that an interruption leaves no half-drawn one behind.

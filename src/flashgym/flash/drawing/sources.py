@@ -13,37 +13,17 @@ from typing import Any
 import numpy as np
 
 from flashgym.flash.drawing import pixels
+from flashgym.flash.drawing.cache import RecentlyUsed
 from flashgym.flash.drawing.library import skia
 from flashgym.flash.engine import layout
 from flashgym.flash.engine.memory import Memory
 
 _SPREADS = (skia.TileMode.kClamp, skia.TileMode.kMirror, skia.TileMode.kRepeat)
-_CACHE_BYTES = 8 << 20
 _COLOR_TYPE, _PREMULTIPLIED = skia.kBGRA_8888_ColorType, skia.kPremul_AlphaType
 
 
-class _RecentlyUsed:
-    """Keeps what was used since it last filled up, and what was used the time before."""
-
-    def __init__(self) -> None:
-        self._new: dict[Hashable, tuple[Any, int]] = {}
-        self._old: dict[Hashable, tuple[Any, int]] = {}
-        self._size = 0
-
-    def get(self, key: Hashable) -> Any:
-        if key not in self._new and (old := self._old.get(key)):
-            self.put(key, *old)
-        return self._new.get(key, (None, 0))[0]
-
-    def put(self, key: Hashable, value: Any, size: int) -> None:
-        if self._size > _CACHE_BYTES:
-            self._old, self._new, self._size = self._new, {}, 0
-        self._new[key] = value, size
-        self._size += size + 500
-
-
 # Its keys describe content, so it serves every machine and outlives restores.
-_cache = _RecentlyUsed()
+_cache = RecentlyUsed(16 << 20)
 
 
 def _as_channels(bitmap: pixels.Bitmap) -> Any:

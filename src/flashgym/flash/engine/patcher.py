@@ -135,7 +135,7 @@ class _Patcher:
         function = self.module.functions[self._find_one(name)]
         # Inside a rewrite's quotes, Ruffle's functions are written $'f'.
         assembled = self._assemble([f"(func {run})".replace("'", '"') for run in runs])
-        old, new = ((each.body or b"")[1:-1] for each in assembled)
+        old, new = ((each.body or b"")[1:-1] for each in assembled)  # without locals and end
         assert function.body
         if function.body.count(old) != int(count):
             raise LookupError(f"{name} holds `{runs[0]}` {function.body.count(old)} times")

@@ -58,9 +58,14 @@ class Variables:
 
     def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
         find, export = self._heap.finder([parse_path(path) for path in paths]), self._heap.export
-        return self._observer(
-            lambda: [ABSENT if isinstance(each, Missing) else export(each) for each in find()]
-        )
+
+        def look() -> list[Value | Absent]:
+            return [
+                each if not isinstance(each, tuple) else ABSENT if isinstance(each, Missing) else export(each)
+                for each in find()
+            ]
+
+        return self._observer(look)
 
     def _explain(self, names: Names) -> str | None:
         found = self._heap.find(names)

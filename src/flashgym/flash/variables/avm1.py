@@ -47,14 +47,7 @@ class Avm1Heap(Heap):
         self.version = max(version, _NEWEST_CASE_BLIND_VERSION)
 
     def _root_clip(self) -> int:
-        """The first AVM1 clip on the stage, which may lie inside an ActionScript 3 wrapper."""
-        memory = self.memory
-        pending = [Reference(layout.KIND_STAGE, self.stage)]
-        for kind, address in pending:
-            if kind == layout.KIND_MOVIE_CLIP and memory.word(address + layout.CLIP_AVM1_OBJECT):
-                return address
-            pending += display_children(memory, kind, address)
-        return 0
+        return self.instance.call["avm1_root"](layout.KIND_STAGE, self.stage)
 
     def _request(self, paths: list[tuple[int, Names]]) -> bytes:
         """All of a request but its header."""
@@ -80,21 +73,25 @@ class Avm1Heap(Heap):
     def _finder(self, paths: list[tuple[int, Names]]) -> Callable[[], list[Found | Missing]]:
         request, memory = self._request(paths), self.memory
         lengths = [len(names) for _, names in paths]
+        reply_end = layout.REPLY + len(paths) * layout.ANSWER_SIZE
+        found: list[Found | Missing] = []
+        plain_reply = None  # the last reply, unless it pointed to something that may have changed
 
         def find() -> list[Found | Missing]:
+            nonlocal found, plain_reply
             if not (root := self._root_clip()):
                 return [Missing(0)] * len(paths)
             memory.write(layout.REQUEST, _HEADER.pack(root, self.version, len(paths)) + request)
             self.ask("read_avm1")
-            answers = _ANSWER.iter_unpack(
-                memory.read(layout.REPLY, len(paths) * layout.ANSWER_SIZE)
-            )
-            return [
-                self._decode(kind, flag, address, number) if found == length else Missing(found)
-                for (kind, flag, address, number, found), length in zip(
-                    answers, lengths, strict=True
-                )
-            ]
+            reply = memory.bytes[layout.REPLY : reply_end].tobytes()
+            if reply != plain_reply:
+                found = [
+                    self._decode(kind, flag, address, number) if names == length else Missing(names)
+                    for (kind, flag, address, number, names), length in zip(_ANSWER.iter_unpack(reply), lengths, strict=True)
+                ]
+                is_plain = max(reply[:: layout.ANSWER_SIZE], default=0) < layout.AVM1_STRING
+                plain_reply = reply if is_plain else None
+            return found
 
         return find
 

@@ -33,6 +33,28 @@
 
 ;; AVM1. Every request starts with the root clip, and the SWF version to act as.
 
+;; The first AVM1 clip at or below a display object, or 0. It may lie in an ActionScript 3 wrapper.
+(func $avm1_root (export "avm1_root") (param $kind i32) (param $object i32) (result i32)
+  (local $list i32) (local $index i32) (local $child i32)
+  (if (i32.eq (local.get $kind) (i32.const KIND_MOVIE_CLIP))
+    (then
+      (if (i32.load offset=CLIP_AVM1_OBJECT (local.get $object)) (then (return (local.get $object))))
+      (@add $object CLIP_CHILDREN))
+    (else
+      (if (i32.and (i32.ne (local.get $kind) (i32.const KIND_STAGE)) (i32.ne (local.get $kind) (i32.const KIND_LOADER)))
+        (then (return (i32.const 0))))
+      (@add $object STAGE_CHILDREN)))
+  (local.set $list (i32.add (i32.load offset=CHILDREN_RENDER_LIST (local.get $object)) (i32.const RC_VEC)))
+  (loop $next
+    (if (i32.lt_u (local.get $index) (i32.shl (i32.load offset=VEC_LENGTH (local.get $list)) (i32.const 1)))
+      (then
+        (local.set $child (call $item (local.get $list) (local.get $index)))
+        (if (local.tee $child (call $avm1_root (i32.load (local.get $child)) (i32.load offset=4 (local.get $child))))
+          (then (return (local.get $child))))
+        (@add $index 2)
+        (br $next))))
+  (i32.const 0))
+
 (func $activate_avm1 (param $context i32) (local $avm i32) (local $scope i32)
   (local.set $avm (i32.load offset=UPDATE_AVM1 (local.get $context)))
   (local.set $scope (select

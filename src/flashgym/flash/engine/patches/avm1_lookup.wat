@@ -121,6 +121,15 @@
 (@define (@is_not_super %object) (i32.load8_u offset=AVM1_NATIVE_KIND %object))
 (@define (@is_case_sensitive %activation)
   (i32.gt_u (i32.load8_u offset=ACTIVATION_VERSION %activation) (i32.const 6)))
+(@define (@proto_string %activation)
+  (i32.load offset=PROTO_STRING (i32.load offset=UPDATE_STRINGS (i32.load offset=ACTIVATION_CONTEXT %activation))))
+(@define (@own_property %object %name %activation)
+  (if (result i32) (@is_not_super %object)
+    (then (call $find_property (i32.add %object (i32.const AVM1_PROPERTIES)) %name (@is_case_sensitive %activation)))
+    (else (i32.const 0))))
+(@define (@is_plain %entry)
+  (i32.eqz (i32.or (i32.load offset=PROPERTY_GETTER %entry)
+    (i32.and (i32.load16_u offset=PROPERTY_ATTRIBUTES %entry) (i32.const PROPERTY_VERSIONS)))))
 (@define (@copy_value %to %from)
   (i64.store %to (i64.load %from)) (i64.store offset=8 %to (i64.load offset=8 %from)))
 
@@ -131,23 +140,19 @@
   (local.set $entry (i32.load offset=VEC_POINTER (local.get $map)))
   (if (select (i32.load offset=VEC_LENGTH (local.get $map)) (i32.const 0) (@is_not_super (local.get $object)))
     (then (if (i32.eq (i32.load offset=PROPERTY_NAME (local.get $entry))
-        (i32.load offset=PROTO_STRING (i32.load offset=UPDATE_STRINGS
-          (i32.load offset=ACTIVATION_CONTEXT (local.get $activation)))))
+        (@proto_string (local.get $activation)))
       (then (@copy_value (local.get $result) (local.get $entry)) (return)))))
   (return_call $look_up_prototype (local.get $result) (local.get $object) (local.get $activation)))
 
 ;; An object's own plain property needs one search, and not one for a getter and one for a value.
 (func $get_property (@replace "<Object>::get::<AvmString>" $search_for_property)
   (param $result i32) (param $object i32) (param $name i32) (param $activation i32) (local $entry i32)
-  (if (@is_not_super (local.get $object))
-    (then (if (local.tee $entry (call $find_property (i32.add (local.get $object) (i32.const AVM1_PROPERTIES))
-        (local.get $name) (@is_case_sensitive (local.get $activation))))
-      (then (if (i32.eqz (i32.or (i32.load offset=PROPERTY_GETTER (local.get $entry))
-          (i32.and (i32.load16_u offset=PROPERTY_ATTRIBUTES (local.get $entry)) (i32.const PROPERTY_VERSIONS))))
-        (then
-          (i64.store (local.get $result) (i64.const 0))
-          (@copy_value (i32.add (local.get $result) (i32.const 8)) (local.get $entry))
-          (return)))))))
+  (if (local.tee $entry (@own_property (local.get $object) (local.get $name) (local.get $activation)))
+    (then (if (@is_plain (local.get $entry))
+      (then
+        (i64.store (local.get $result) (i64.const 0))
+        (@copy_value (i32.add (local.get $result) (i32.const 8)) (local.get $entry))
+        (return)))))
   (return_call $search_for_property (local.get $result) (local.get $object) (local.get $name) (local.get $activation)))
 
 ;; To learn if a clip is a button, Ruffle makes seven new strings for it, every frame. They are
@@ -158,3 +163,67 @@
   (i32.const BORROWED_STRING))
 
 (@rewrite "<MovieClip>::is_button_mode" "call $'<AvmString>::new_utf8::<&str>'" "call $borrow_string" 7)
+
+;; Any name that a clip lacks is looked for among its children, of which there may be thousands.
+(func $child_by_name (@replace "<DisplayObjectContainer as TDisplayObjectContainer>::child_by_name" $search_children)
+  (param $result i32) (param $kind i32) (param $clip i32) (param $characters i32) (param $length i32) (param $exact i32)
+  (local $list i32) (local $child i32) (local $end i32) (local $name i32)
+  (local.set $list (i32.add (local.get $clip) (i32.const CLIP_CHILDREN)))
+  (block $ask_ruffle
+    (br_if $ask_ruffle (i32.ne (local.get $kind) (i32.const CONTAINER_CLIP)))
+    (local.set $list (i32.add (i32.load offset=CHILDREN_RENDER_LIST (local.get $list)) (i32.const RC_VEC)))
+    (local.set $child (i32.sub (i32.load offset=VEC_POINTER (local.get $list)) (i32.const 8)))
+    (local.set $end (i32.add (local.get $child) (i32.shl (i32.load offset=VEC_LENGTH (local.get $list)) (i32.const 3))))
+    (br_if $ask_ruffle (i32.load8_u offset=CHILDREN_PENDING_REMOVAL (i32.add (local.get $clip) (i32.const CLIP_CHILDREN))))
+    (br_if $ask_ruffle (i32.lt_s (local.get $length) (i32.const 1)))
+    (loop $next
+      (if (i32.eq (local.get $child) (local.get $end))
+        (then (i32.store (local.get $result) (i32.const -1)) (return)))
+      (@add $child 8)
+      (br_if $next (i32.eqz (local.tee $name (i32.load offset=DISPLAY_NAME (i32.load offset=4 (local.get $child))))))
+      (br_if $ask_ruffle (i32.lt_s (i32.load offset=4 (local.get $name)) (i32.const 0))) ;; wide
+      (br_if $next (i32.ne (i32.load offset=4 (local.get $name)) (local.get $length)))
+      ;; Numbered names differ at the end. In Latin-1, case is one bit.
+      (br_if $next (i32.and (i32.const 0xdf) (i32.xor
+        (i32.load8_u (i32.sub (i32.add (local.get $characters) (local.get $length)) (i32.const 1)))
+        (i32.load8_u (i32.sub (i32.add (i32.load (local.get $name)) (local.get $length)) (i32.const 1))))))
+      (br_if $next (i32.eqz (call $names_match (local.get $name)
+        (call $borrow_string (i32.const 0) (local.get $characters) (local.get $length)) (local.get $exact)))))
+    (i64.store (local.get $result) (i64.load (local.get $child)))
+    (return))
+  (return_call $search_children (local.get $result) (local.get $kind) (local.get $clip)
+    (local.get $characters) (local.get $length) (local.get $exact)))
+
+;; Each time a clip is pushed on the stack, Ruffle prints its path and parses it into a new
+;; reference. The last one serves while the path is the same, which a hash of the clip's line of
+;; names shows: until the next collection, an address stands for one object.
+(func $reference_to (@replace "<MovieClipReference>::try_from_stage_object" $new_reference)
+  (param $activation i32) (param $object i32) (result i32)
+  (local $clip i32) (local $line i64) (local $memo i32) (local $reference i32)
+  (if (i32.ne (i32.load8_u offset=AVM1_NATIVE_KIND (local.get $object)) (i32.const NATIVE_CLIP))
+    (then (return_call $new_reference (local.get $activation) (local.get $object))))
+  (local.set $clip (i32.load offset=AVM1_NATIVE (local.get $object)))
+  (local.set $line (i64.extend_i32_u (@get COLLECTIONS)))
+  (@mix $line (i32.load offset=CLIP_AVM1_OBJECT (local.get $clip)))
+  (loop $up
+    (@mix $line (i32.load offset=DISPLAY_NAME (local.get $clip)))
+    (@mix $line (i32.load offset=DISPLAY_PARENT (local.get $clip)))
+    (if (i32.ne (i32.load offset=DISPLAY_PARENT (local.get $clip)) (i32.const KIND_MOVIE_CLIP))
+      (then (@mix $line (i32.load offset=DISPLAY_DEPTH (local.get $clip))))) ;; it may be a level
+    (if (i32.ne (i32.load offset=DISPLAY_PARENT (local.get $clip)) (i32.const -1))
+      (then
+        (local.set $clip (i32.load offset=DISPLAY_PARENT (i32.add (local.get $clip) (i32.const 4))))
+        (br $up))))
+  (local.set $memo (i32.add (i32.const CLIP_REFERENCES) (i32.and (i32.wrap_i64 (i64.shr_u (local.get $line) (i64.const 40))) (i32.const 0x3ff0))))
+  (local.set $reference (i32.load offset=8 (local.get $memo)))
+  (if (i64.eq (i64.load (local.get $memo)) (local.get $line))
+    (then (if (i32.load offset=REFERENCE_OBJECT (local.get $reference)) (then (return (local.get $reference))))))
+  (if (local.tee $reference (call $new_reference (local.get $activation) (local.get $object)))
+    (then
+      (i64.store (local.get $memo) (local.get $line))
+      (i32.store offset=8 (local.get $memo) (local.get $reference))))
+  (local.get $reference))
+
+(@define (@mix %hash %word)
+  (local.set %hash (i64.mul (i64.const 0x9e3779b97f4a7c15)
+    (i64.xor (i64.rotl (local.get %hash) (i64.const 32)) (i64.extend_i32_u %word)))))

@@ -1,0 +1,27 @@
+"""A cache with a limit in bytes."""
+
+from collections.abc import Hashable
+from typing import Any
+
+_ENTRY_OVERHEAD = 500
+
+
+class RecentlyUsed:
+    """Keeps what was used since it last filled up, and what was used the time before."""
+
+    def __init__(self, size: int) -> None:
+        self._generation_size = size // 2
+        self._new: dict[Hashable, tuple[Any, int]] = {}
+        self._old: dict[Hashable, tuple[Any, int]] = {}
+        self._size = 0
+
+    def get(self, key: Hashable) -> Any:
+        if key not in self._new and (old := self._old.get(key)):
+            self.put(key, *old)
+        return self._new.get(key, (None, 0))[0]
+
+    def put(self, key: Hashable, value: Any, size: int) -> None:
+        if self._size > self._generation_size:
+            self._old, self._new, self._size = self._new, {}, 0
+        self._new[key] = value, size
+        self._size += size + _ENTRY_OVERHEAD

@@ -9,12 +9,20 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from flashgym.library import catalog
+from flashgym.library.games import FoundGame
+
 
 def corpus() -> Path:
     folder = Path(os.environ.get("FLASHGYM_CORPUS", ""))
     if not (folder / "multitask.swf").is_file():
         sys.exit("Set FLASHGYM_CORPUS to the folder of real games; see docs/development.md.")
     return folder
+
+
+def multitask() -> FoundGame:
+    game_id = "Flash/Multitask-v0"
+    return FoundGame(game_id, catalog.shipped_manifest(game_id), corpus() / "multitask.swf")
 
 
 def hardware() -> str:

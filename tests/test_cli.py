@@ -98,3 +98,14 @@ def test_an_unknown_game_is_named(game, message):
 def test_an_error_is_one_line(tmp_path):
     result = command("games", "import", tmp_path / "no\nsuch.swf", status=1)
     assert result.stderr.startswith("error: ") and result.stderr.count("\n") == 1
+
+
+def test_bench_splits_a_step_into_parts_that_add_up():
+    result = json.loads(
+        command("bench", "Flash/Juggle-v0", "--seconds", 0.2, "--frameskip", 1, "--json").stdout
+    )
+    assert list(result["step_us"]) == ["logic", "drawing", "variables", "environment"]
+    assert min(result["step_us"].values()) > 0
+    assert sum(result["step_us"].values()) == pytest.approx(1e6 / result["frames_per_second"])
+    assert result["times_real_time"] == pytest.approx(result["frames_per_second"] / 30)
+    assert "--size must be" in command("bench", "--size", "big", status=1).stderr

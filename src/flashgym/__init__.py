@@ -8,18 +8,34 @@ from flashgym.errors import Error, GameCrash, VariableError
 
 if TYPE_CHECKING:
     from flashgym.env.game_env import GameEnv, make
+    from flashgym.env.paced import Game
+    from flashgym.env.vector.vector_env import GameVectorEnv, make_vec
     from flashgym.library.games import load
     from flashgym.machine import Machine
 
-__all__ = ["Error", "GameCrash", "GameEnv", "Machine", "VariableError", "load", "make"]
+__all__ = [
+    "Error",
+    "Game",
+    "GameCrash",
+    "GameEnv",
+    "GameVectorEnv",
+    "Machine",
+    "VariableError",
+    "load",
+    "make",
+    "make_vec",
+]
 __version__ = "0.1.0"
 
 # Loaded on first use, so that importing flashgym is quick.
 _HOMES = {
+    "Game": "env.paced",
     "GameEnv": "env.game_env",
+    "GameVectorEnv": "env.vector.vector_env",
     "Machine": "machine",
     "load": "library.games",
     "make": "env.game_env",
+    "make_vec": "env.vector.vector_env",
 }
 
 

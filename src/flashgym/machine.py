@@ -94,9 +94,7 @@ class Machine(ABC):
 
     def point(self, x: float, y: float) -> None:
         """Move the mouse, in pixels of the native screen."""
-        if not all(isinstance(each, numbers.Real) and math.isfinite(each) for each in (x, y)):
-            raise Error(f"The mouse needs two finite numbers, not ({x!r}, {y!r}).")
-        self._move_pointer_to((float(x), float(y)))
+        self._move_pointer_to((check_number("x", x), check_number("y", y)))
 
     def leave(self) -> None:
         """Take the mouse off the screen, where it starts."""
@@ -205,6 +203,14 @@ def check_whole_number(name: str, value: object, minimum: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < minimum:
         raise Error(f"{name} must be a whole number, {minimum} or more, not {value!r}.")
     return int(value)
+
+
+def check_number(name: str, value: Any, minimum: float = -math.inf) -> float:
+    is_number = isinstance(value, numbers.Real)
+    if not (is_number and abs(value) < 1e300 and value >= minimum):
+        bound = f", {minimum} or more" if minimum > -math.inf else ""
+        raise Error(f"{name} must be a finite number{bound}, not {value!r}.")
+    return float(value)
 
 
 def check_size(size: Any) -> Size:

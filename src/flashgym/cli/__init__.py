@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 import flashgym
-from flashgym.cli import demo, games
+from flashgym.cli import bench, demo, games
 from flashgym.cli.output import print_error
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo.demo)
+app.command()(bench.bench)
 app.add_typer(games.app, name="games")
 
 

@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,13 +11,13 @@ from gymnasium.envs.registration import EnvSpec
 
 from flashgym.env.observations import Observer
 from flashgym.env.registration import ENTRY_POINT
-from flashgym.env.settings import configure
+from flashgym.env.settings import RENDER_MODES, configure
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
-from flashgym.machine import Pixels, Size, check_whole_number
+from flashgym.machine import Pixels, check_whole_number
 from flashgym.task.actions import ActionMap, Controls
 from flashgym.task.manifest import Actions
-from flashgym.task.task import RewardFunction, Task
+from flashgym.task.task import Task
 
 Info = dict[str, Any]
 
@@ -39,52 +38,22 @@ class EnvSnapshot:
 class GameEnv(gymnasium.Env[Any, Any]):
     """See `flashgym.make`."""
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 30}  # noqa: RUF012
 
-    def __init__(
-        self,
-        game: GameName,
-        *,
-        frameskip: int | None = None,
-        obs: str | None = None,
-        size: Size | None = None,
-        grayscale: bool | None = None,
-        sticky: float | None = None,
-        max_steps: int | None = None,
-        state: str | None = None,
-        scenario: str | None = None,
-        actions: Mapping[str, Any] | None = None,
-        reward_weights: Mapping[str, float] | None = None,
-        reward_function: RewardFunction | None = None,
-        render_mode: str | None = None,
-        **unknown: Any,
-    ) -> None:
+    def __init__(self, game: GameName, **options: Any) -> None:
         found = find_game(game)
-        options = {
-            "frameskip": frameskip, "obs": obs, "size": size, "grayscale": grayscale,
-            "sticky": sticky, "max_steps": max_steps,
-        }  # fmt: skip
-        self.manifest = configure(
-            found.manifest, options, state, scenario, actions, reward_weights, unknown
-        )
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise Error(
-                f"render_mode must be None or one of {self.metadata['render_modes']}, not"
-                f" {render_mode!r}."
-            )
-        if not (reward_function is None or callable(reward_function)):
-            raise Error(
-                f"reward_function must be a function f(before, after), not {reward_function!r}."
-            )
+        self.manifest = configure(found.manifest, options)
         self.name = found.name
         self.options = self.manifest.options
-        self.render_mode = render_mode
+        self.render_mode = options.get("render_mode")
         self._observer = Observer(self.manifest)
         self.observation_space = self._observer.space
 
         self.machine = found.start(seed=0)
         try:
-            self.task = Task(self.manifest, self.machine, self.manifest.start, reward_function)
+            self.task = Task(
+                self.manifest, self.machine, self.manifest.start, options.get("reward_function")
+            )
             self.actions = ActionMap(
                 self.manifest.actions or Actions(**self.machine.default_actions), self.machine
             )
@@ -151,7 +120,12 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return self._observer.observe(self.machine, self.task.readings.values)
 
     def info(self) -> Info:
-        info: Info = {**self.task.readings.values, "reward_terms": dict(self._reward_terms)}
+        # Always floats: Gymnasium's vector environments give a column the type of its first value.
+        info: Info = {
+            name: float(each) if type(each) is int else each
+            for name, each in self.task.readings.values.items()
+        }
+        info["reward_terms"] = dict(self._reward_terms)
         if self.task.ended_by:
             info["ended_by"] = self.task.ended_by
         return info

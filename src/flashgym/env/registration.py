@@ -10,6 +10,7 @@ from flashgym.library import store
 from flashgym.library.catalog import shipped_ids
 
 ENTRY_POINT = "flashgym.env.game_env:GameEnv"
+VECTOR_ENTRY_POINT = "flashgym.env.vector.vector_env:GameVectorEnv"
 
 
 def register_games() -> None:
@@ -19,5 +20,11 @@ def register_games() -> None:
     # Not gymnasium.register, which searches the whole registry each time.
     for game_id in ids:
         gymnasium.registry.setdefault(
-            game_id, EnvSpec(game_id, ENTRY_POINT, kwargs={"game": game_id})
+            game_id,
+            EnvSpec(
+                game_id,
+                ENTRY_POINT,
+                kwargs={"game": game_id},
+                vector_entry_point=VECTOR_ENTRY_POINT,
+            ),
         )

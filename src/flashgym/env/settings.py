@@ -10,7 +10,9 @@ from flashgym.task.manifest import Actions, Manifest, Options, Reward
 from flashgym.task.parsing import validate
 
 T = TypeVar("T")
-_OTHER_ARGUMENTS = (
+RENDER_MODES = ["rgb_array"]
+_ARGUMENTS = (
+    *Options.model_fields,
     "state",
     "scenario",
     "actions",
@@ -26,40 +28,41 @@ def _choose(what: str, name: object, choices: Mapping[str, T]) -> T:
     return choices[name]
 
 
-def configure(
-    manifest: Manifest,
-    options: Mapping[str, Any],
-    state: str | None,
-    scenario: str | None,
-    actions: Mapping[str, Any] | None,
-    reward_weights: Mapping[str, float] | None,
-    unknown: Mapping[str, Any],
-) -> Manifest:
-    for name in unknown:
-        raise Error(
-            f"make() has no option {name!r}. {suggest(name, [*options, *_OTHER_ARGUMENTS])}"
-        )
+def configure(manifest: Manifest, arguments: Mapping[str, Any]) -> Manifest:
+    """Check all the arguments, and return the manifest with those that change it."""
+    for name in arguments:
+        if name not in _ARGUMENTS:
+            raise Error(f"make() has no option {name!r}. {suggest(name, _ARGUMENTS)}")
     given = {
         name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-        for name, value in options.items()
+        for name, value in arguments.items()
         if value is not None
     }
-    changes: dict[str, Any] = {
-        "options": validate(Options, manifest.options.model_dump() | given, "make()")
-    }
-    if state is not None:
-        changes["start"] = _choose("state", state, manifest.states)
-    if scenario is not None:
-        chosen = _choose("scenario", scenario, manifest.scenarios)
-        changes |= {key: getattr(chosen, key) for key in chosen.given("actions", "rewards", "end")}
-    if actions is not None:
-        changes["actions"] = validate(Actions, actions, "make(actions=...)")
-    rewards = changes["rewards"] = dict(changes.get("rewards", manifest.rewards))
-    if not isinstance(reward_weights, Mapping | None):
+    if given.get("render_mode") not in (None, *RENDER_MODES):
         raise Error(
-            f"reward_weights must be a dict from names of terms to weights, not {reward_weights!r}."
+            f"render_mode must be None or one of {RENDER_MODES}, not {given['render_mode']!r}."
         )
-    for name, weight in (reward_weights or {}).items():
+    if not callable(given.get("reward_function", abs)):
+        raise Error(
+            f"reward_function must be a function f(before, after), not"
+            f" {given['reward_function']!r}."
+        )
+    if not isinstance(weights := given.get("reward_weights", {}), Mapping):
+        raise Error(
+            f"reward_weights must be a dict from names of terms to weights, not {weights!r}."
+        )
+
+    options = {name: given.get(name, value) for name, value in manifest.options}
+    changes: dict[str, Any] = {"options": validate(Options, options, "make()")}
+    if "state" in given:
+        changes["start"] = _choose("state", given["state"], manifest.states)
+    if "scenario" in given:
+        chosen = _choose("scenario", given["scenario"], manifest.scenarios)
+        changes |= {key: getattr(chosen, key) for key in chosen.given("actions", "rewards", "end")}
+    if "actions" in given:
+        changes["actions"] = validate(Actions, given["actions"], "make(actions=...)")
+    rewards = changes["rewards"] = dict(changes.get("rewards", manifest.rewards))
+    for name, weight in weights.items():
         term = _choose("reward term", name, rewards).model_dump() | {"weight": weight}
         rewards[name] = validate(Reward, term, f"make(reward_weights={{{name!r}: ...}})")
     return manifest.model_copy(update=changes)

@@ -13,7 +13,6 @@ from flashgym.machine import Machine
 from flashgym.task.manifest import GameFile, Manifest
 from flashgym.task.parsing import read_manifest
 
-GameName: TypeAlias = "str | os.PathLike[str] | FoundGame"
 MANIFEST_NAME = "game.toml"
 
 
@@ -39,6 +38,9 @@ class FoundGame:
         return FlashMachine(movie, settings, seed)
 
 
+GameName: TypeAlias = str | os.PathLike[str] | FoundGame
+
+
 def load(game: GameName, seed: int = 0) -> Machine:
     """Start a game, given as a file, a folder with a `game.toml` or an id. No frame has run yet."""
     return find_game(game).start(seed)
@@ -54,6 +56,8 @@ def find_game(game: GameName) -> FoundGame:
         return found
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on names like ~x)
     if not name or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on overlong names)
+        if isinstance(game, str) and (found := _by_id(f"Flash/{name}-v0")):
+            return found
         ids = [*catalog.shipped_ids(), *(entry.id for entry in store.entries())]
         raise Error(
             f"{name!r} is neither a file, a folder nor the id of a game. {suggest(name, ids)}"

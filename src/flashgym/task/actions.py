@@ -1,10 +1,12 @@
 """From an agent's action to the buttons that are down and the place of the mouse."""
 
+import contextlib
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from flashgym.errors import Error
 from flashgym.machine import Machine, Point
@@ -20,6 +22,27 @@ class Controls(NamedTuple):
             machine.point(*self.pointer)
         if self.buttons != machine.held:
             machine.hold(*self.buttons)
+
+
+def check_actions(space: spaces.Space[Any], actions: Any, count: int | None = None) -> NDArray[Any]:
+    """Return one action, or a batch of so many, as an array. Real numbers need only be finite."""
+    shape = (*([] if count is None else [count]), *(space.shape or ()))
+    with contextlib.suppress(TypeError, ValueError):
+        given = np.asarray(actions)
+        numbers = given.astype(np.float64, casting="same_kind").reshape(shape)
+        if given.squeeze().shape == numbers.squeeze().shape and (np.abs(numbers) < 2**53).all():
+            if isinstance(space, spaces.Box):
+                return numbers
+            whole = numbers.astype(int)
+            limit = space.n if isinstance(space, spaces.Discrete) else getattr(space, "nvec", 2)
+            if ((whole == numbers) & (whole >= 0) & (whole < limit)).all():
+                return whole
+    what = (
+        f"The action {actions!r:.200} is not"
+        if count is None
+        else f"{actions!r:.200} is not {count} actions"
+    )
+    raise Error(f"{what} in this game's action space, {space}.")
 
 
 class ActionMap:
@@ -48,38 +71,17 @@ class ActionMap:
     def decode(self, action: Any) -> Controls:
         if isinstance(action, int | np.integer) and (known := self._known.get(int(action))):
             return known
-        numbers = self._numbers(action)
+        numbers = check_actions(self.space, action)
         if isinstance(self.space, spaces.Box):
             across, down = (np.clip(numbers[:2], -1, 1) + 1) / 2
             return Controls(self._buttons((numbers[2:] > 0).tolist()), self._place(across, down))
-        whole = numbers.astype(int)
-        is_discrete = isinstance(self.space, spaces.Discrete)
-        limits = math.prod(self._sizes) if is_discrete else self._sizes
-        if not ((whole == numbers) & (whole >= 0) & (whole < limits)).all():
-            raise self._refusal(action)
-        if not is_discrete:
-            return self._controls(whole.tolist())
+        if not isinstance(self.space, spaces.Discrete):
+            return self._controls(numbers.tolist())
         controls = self._controls(
-            [int(each) for each in np.unravel_index(whole.item(), self._sizes)]
+            [int(each) for each in np.unravel_index(numbers.item(), self._sizes)]
         )
-        self._known[whole.item()] = controls
+        self._known[numbers.item()] = controls
         return controls
-
-    def _numbers(self, action: Any) -> np.typing.NDArray[np.float64]:
-        try:
-            numbers = (
-                np.asarray(action)
-                .astype(np.float64, casting="same_kind")
-                .reshape(self.space.shape or ())
-            )
-        except (TypeError, ValueError):
-            raise self._refusal(action) from None
-        if not (np.abs(numbers) < 2**53).all():
-            raise self._refusal(action)
-        return numbers
-
-    def _refusal(self, action: Any) -> Error:
-        return Error(f"The action {action!r} is not in this game's action space, {self.space}.")
 
     def _buttons(self, choices: list[int]) -> frozenset[str]:
         return frozenset().union(

@@ -3,6 +3,7 @@
 import copy
 import math
 import numbers
+import weakref
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -18,6 +19,15 @@ RewardFunction: TypeAlias = Callable[[Values, Values], float]
 FUNCTION_TERM = "function"
 
 
+_snapshots: weakref.WeakValueDictionary[tuple[str, str], Snapshot] = weakref.WeakValueDictionary()
+
+
+def _shared(key: tuple[str, str], take: Callable[[], Snapshot]) -> Snapshot:
+    """One snapshot serves all the tasks in this process that start the same way."""
+    snapshot = _snapshots[key] = _snapshots.get(key) or take()
+    return snapshot
+
+
 class Task:
     def __init__(
         self,
@@ -26,6 +36,7 @@ class Task:
         start: Start,
         reward_function: RewardFunction | None = None,
     ) -> None:
+        """The machine must be fresh, with the seed 0."""
         self.machine = machine
         self.readings = Readings(manifest.variables, machine)
         self.ended_by: str | None = None
@@ -50,27 +61,34 @@ class Task:
             *(condition.names for condition in self._endings.values()),
             *(condition.names for condition, _ in self._prompts),
         )
-        self._each_frame = self.readings
+        self.each_frame = self.readings
         if not reward_function and len(needed) < len(manifest.variables):
-            self._each_frame = Readings({name: manifest.variables[name] for name in sorted(needed)}, machine)
+            self.each_frame = Readings(
+                {name: manifest.variables[name] for name in sorted(needed)}, machine
+            )
         self._scored: Values = {}
         self._shares = self.no_shares()
 
         # What comes before the seed is the same in every episode, so it is played only once.
         seeded_at = next((i for i, step in enumerate(start.script) if step.seed), len(start.script))
         self._before_seed, self._from_seed = start.script[:seeded_at], start.script[seeded_at:]
-        self._origin = machine.snapshot()
+        self._origin_key = machine.identity, repr((self._before_seed, manifest.variables))
+        self._origin = _shared((machine.identity, ""), machine.snapshot)
 
     def no_shares(self) -> dict[str, float]:
         return dict.fromkeys(self._term_names, 0.0)
 
+    def _play_up_to_seed(self) -> Snapshot:
+        self.machine.restore(self._origin)
+        self._player.run(self._before_seed)
+        self.machine.tidy()
+        return self.machine.snapshot()
+
     def begin(self, seed: int, keep_mouse: bool) -> None:
         machine = self.machine
-        machine.restore(self._origin)
         if self._before_seed:
-            self._player.run(self._before_seed)
-            machine.tidy()
-            self._origin, self._before_seed = machine.snapshot(), []
+            self._origin, self._before_seed = _shared(self._origin_key, self._play_up_to_seed), []
+        machine.restore(self._origin)
         machine.reseed(seed)
         if self._from_seed and isinstance(generator := self._from_seed[0].seed, str):
             machine.write(generator, seed % (2**31 - 2) + 1)
@@ -92,8 +110,12 @@ class Task:
     def _take_stock(self, ended_by: str | None) -> None:
         self.readings.update()
         self.readings.require_all()
-        self._each_frame.update()
-        self._scored, self.ended_by, self._shares = self._each_frame.values, ended_by, self.no_shares()
+        self.each_frame.update()
+        self._scored, self.ended_by, self._shares = (
+            self.each_frame.values,
+            ended_by,
+            self.no_shares(),
+        )
 
     def play_frame(self) -> None:
         """Run and score a frame, and any that it takes to answer a prompt."""
@@ -103,7 +125,7 @@ class Task:
                 self._answer(condition, prompt)
 
     def _score_frame(self) -> None:
-        readings, previous = self._each_frame, self._scored
+        readings, previous = self.each_frame, self._scored
         self.machine.run_frame()
         readings.update()
         self._scored = readings.values
@@ -138,7 +160,7 @@ class Task:
 
     def finish_step(self) -> dict[str, float]:
         """Return each term's share of what has been earned since the last step."""
-        if self.readings is not self._each_frame:
+        if self.readings is not self.each_frame:
             self.readings.update()
             self.readings.require_all()
         for name, term in self._step_terms:
@@ -147,6 +169,8 @@ class Task:
         return shares
 
     def scene(self) -> str | None:
+        if self._scenes:
+            self.readings.update()
         return next(
             (name for name, each in self._scenes.items() if self.readings.holds(each)), None
         )

@@ -7,7 +7,6 @@ as the engine stores it.
 
 import math
 import struct
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np

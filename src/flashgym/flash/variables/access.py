@@ -61,7 +61,11 @@ class Variables:
 
         def look() -> list[Value | Absent]:
             return [
-                each if not isinstance(each, tuple) else ABSENT if isinstance(each, Missing) else export(each)
+                each
+                if not isinstance(each, tuple)
+                else ABSENT
+                if isinstance(each, Missing)
+                else export(each)
                 for each in find()
             ]
 

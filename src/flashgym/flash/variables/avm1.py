@@ -87,7 +87,9 @@ class Avm1Heap(Heap):
             if reply != plain_reply:
                 found = [
                     self._decode(kind, flag, address, number) if names == length else Missing(names)
-                    for (kind, flag, address, number, names), length in zip(_ANSWER.iter_unpack(reply), lengths, strict=True)
+                    for (kind, flag, address, number, names), length in zip(
+                        _ANSWER.iter_unpack(reply), lengths, strict=True
+                    )
                 ]
                 is_plain = max(reply[:: layout.ANSWER_SIZE], default=0) < layout.AVM1_STRING
                 plain_reply = reply if is_plain else None

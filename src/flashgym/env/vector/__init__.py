@@ -1,0 +1,1 @@
+"""Many environments stepped as one, in worker processes or in this one."""

@@ -1,0 +1,145 @@
+"""Where groups of environments run: in processes of their own, or in this one."""
+
+import contextlib
+import itertools
+import multiprocessing
+import pickle
+import signal
+import sys
+import time
+import traceback
+import types
+from collections.abc import Iterator, Mapping
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+import cloudpickle
+from gymnasium.vector import AutoresetMode
+
+from flashgym.env.vector.buffers import ObservationBuffer
+from flashgym.env.vector.group import Answers, Group, Request
+from flashgym.errors import Error
+from flashgym.library.games import FoundGame
+
+# Waking a sleeping process takes as long as a step of a fast game, so a worker first spins a
+# little.
+_SPIN_SECONDS = 0.0005
+
+
+class InProcess:
+    def __init__(
+        self,
+        games: list[FoundGame],
+        options: Mapping[str, Any],
+        buffer: ObservationBuffer,
+        mode: AutoresetMode,
+    ) -> None:
+        self._group = Group(dict(enumerate(games)), options, buffer, mode)
+        self._answers: list[Answers] = []
+
+    def submit(self, request: Request) -> None:
+        self._answers += self._group.serve(request)
+
+    def collect(self, block: bool) -> Answers:
+        answers, self._answers = self._answers, []
+        return {index: each for some in answers for index, each in some.items()}
+
+    def close(self) -> None:
+        self._group.close()
+
+
+def _work(
+    connection: Connection, recipe: bytes, buffer: ObservationBuffer, mode: AutoresetMode
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
+    games, options = pickle.loads(recipe)
+    group = Group(games, options, buffer, mode)
+    with contextlib.suppress(EOFError, OSError):  # the parent has gone
+        while True:
+            deadline = time.perf_counter() + _SPIN_SECONDS
+            while time.perf_counter() < deadline and not connection.poll():
+                pass
+            for answers in group.serve(connection.recv()):
+                connection.send({index: _portable(each) for index, each in answers.items()})
+
+
+def _portable(answer: Any) -> Any:
+    if isinstance(answer, Exception) and not isinstance(answer, Error):
+        return RuntimeError("In a worker process:\n" + "".join(traceback.format_exception(answer)))
+    return answer
+
+
+@contextlib.contextmanager
+def _main_hidden() -> Iterator[None]:
+    """Keep a spawned process from running the user's script again. It needs nothing from it."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+
+
+class Processes:
+    def __init__(
+        self,
+        games: list[FoundGame],
+        options: Mapping[str, Any],
+        buffer: ObservationBuffer,
+        mode: AutoresetMode,
+        count: int,
+    ) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._workers: dict[Any, tuple[Any, dict[int, FoundGame]]] = {}
+        edges = [len(games) * worker // count for worker in range(count + 1)]
+        for start, end in itertools.pairwise(edges):
+            share = dict(enumerate(games[start:end], start))
+            ours, theirs = context.Pipe()
+            recipe = cloudpickle.dumps((share, options))
+            process = context.Process(
+                target=_work, args=(theirs, recipe, buffer, mode), daemon=True
+            )
+            with _main_hidden():
+                process.start()
+            theirs.close()
+            self._workers[ours] = process, share
+
+    def submit(self, request: Request) -> None:
+        for connection, (_, share) in self._workers.items():
+            if arguments := {
+                index: each for index, each in request.arguments.items() if index in share
+            }:
+                try:
+                    connection.send(request._replace(arguments=arguments))
+                except OSError:
+                    raise self._death(connection) from None
+
+    def collect(self, block: bool) -> Answers:
+        answers: Answers = {}
+        connection: Any
+        for connection in wait(list(self._workers), None if block else 0):
+            try:
+                answers |= connection.recv()
+            except (EOFError, OSError):
+                raise self._death(connection) from None
+        return answers
+
+    def _death(self, connection: Any) -> Error:
+        process, share = self._workers[connection]
+        process.join(5)
+        status = process.exitcode
+        with contextlib.suppress(ValueError, TypeError):
+            status = f"{status} ({signal.Signals(-status).name})"
+        names = ", ".join(sorted({game.name for game in share.values()}))
+        return Error(
+            f"The worker that ran {names} (environments {min(share)} to {max(share)}) died with"
+            f" exit status {status}."
+            " If the system ran out of memory, use fewer environments."
+        )
+
+    def close(self) -> None:
+        # Workers hold nothing that needs saving.
+        for connection, (process, _) in self._workers.items():
+            process.kill()
+            process.join()
+            connection.close()
+        self._workers.clear()

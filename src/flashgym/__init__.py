@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from flashgym.env.registration import register_games
-from flashgym.errors import Error, GameCrash, VariableError
+from flashgym.errors import CompatibilityWarning, Error, GameCrash, VariableError
 
 if TYPE_CHECKING:
     from flashgym.env.game_env import GameEnv, make
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from flashgym.machine import Machine
 
 __all__ = [
+    "CompatibilityWarning",
     "Error",
     "Game",
     "GameCrash",

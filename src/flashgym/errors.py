@@ -16,6 +16,10 @@ class GameCrash(Error):
     """The game cannot go on. Restoring a snapshot, or resetting the environment, revives it."""
 
 
+class CompatibilityWarning(UserWarning):
+    """The game needs something that it does not get, and may play wrongly."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the known names nearest to a mistyped one."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}

@@ -147,6 +147,11 @@ class Machine(ABC):
     def reseed(self, seed: int) -> None:
         """Make chance fall differently from here on. What it has already decided stays."""
 
+    @property
+    def problems(self) -> list[str]:
+        """What the game has needed so far and not got. It may play wrongly because of these."""
+        return []
+
     def tidy(self) -> None:  # noqa: B027
         """Do now what upkeep is due, so that a snapshot taken next is cheap to start from."""
 

@@ -11,6 +11,7 @@ GRADIENT = (
     + "graphics.beginGradientFill(%s, [0xFF0000, 0x0000FF], [1, 1], [0, 255], box, %s); graphics.drawRect(0, 0, 100, 80);"
 )
 BLEND = "box(0x804020, 0, 0, 50, 50); box(0x404040, 10, 10, 10, 10).blendMode = BlendMode.%s;"
+FILTER = "box(0xFF0000, 20, 20, 30, 30).filters = [new %s];"
 LINE = "graphics.lineStyle(10, 0, 1, false, LineScaleMode.NORMAL, CapsStyle.%s, JointStyle.%s); graphics.moveTo(20, 20); graphics.lineTo(60, 20); graphics.lineTo(60, 60);"
 
 SCENES = {
@@ -41,6 +42,20 @@ SCENES = {
     "empty mask": ("box(0, 0, 0, 50, 50).mask = addChild(new Sprite());", {(15, 15): WHITE}),
     "alpha mask": ("var shape = box(0, 0, 0, 20, 20), art = box(0, 0, 0, 50, 50); shape.alpha = 0.5; shape.cacheAsBitmap = art.cacheAsBitmap = true; art.mask = shape;", {(5, 5): [128] * 3, (30, 30): WHITE}),
     "scroll rectangle": ("var clip = box(0, 0, 0, 50, 50); box(0xFF, 10, 0, 5, 5, clip); clip.scrollRect = new Rectangle(10, 0, 20, 20);", {(2, 2): BLUE, (10, 10): BLACK, (25, 5): WHITE}),
+    "one-colour gradient": (RAMP + "graphics.beginGradientFill(GradientType.LINEAR, [0xFF], [1], [0], box); graphics.drawRect(0, 0, 9, 9);", {(4, 4): BLUE}),
+    "blur": (FILTER % "BlurFilter(8, 0, 1)", {(20, 35): [255, 106, 106], (35, 19): WHITE, (35, 35): RED}),
+    "glow": (FILTER % "GlowFilter(0xFF, 1, 8, 8, 9)", {(19, 35): BLUE, (21, 35): RED, (9, 35): WHITE}),
+    "inner glow": (FILTER % "GlowFilter(0xFF, 1, 8, 8, 9, 1, true)", {(19, 35): WHITE, (20, 35): BLUE, (35, 35): RED}),
+    "knockout": (FILTER % "GlowFilter(0xFF, 1, 8, 8, 9, 1, false, true)", {(19, 35): BLUE, (35, 35): WHITE}),
+    "shadow": (FILTER % "DropShadowFilter(10, 0, 0x00FF00, 1, 0, 0)", {(55, 35): GREEN, (45, 35): RED, (61, 35): WHITE}),
+    "shadow from off stage": ("box(0, -19, 0, 20, 20).filters = [new DropShadowFilter(25, 0, 0xFF, 1, 0, 0)];", {(7, 5): BLUE}),
+    "bevel": (FILTER % "BevelFilter(4, 0, 0x00FF00, 1, 0xFF, 1, 0, 0)", {(21, 35): GREEN, (35, 35): RED, (48, 35): BLUE}),
+    "gradient glow": (FILTER % "GradientGlowFilter(10, 0, [0, 0xFF], [0, 1], [0, 255], 0, 0, 1, 1, cast 'outer')", {(55, 35): BLUE, (35, 35): RED, (15, 35): WHITE}),
+    "colour matrix": (FILTER % "ColorMatrixFilter([0, 0, 0, 0, 0,  0, 0, 0, 0, 128,  1, 0, 0, 0, 0,  0, 0, 0, 1, 0])", {(35, 35): [0, 128, 255]}),
+    "convolution": (FILTER % "ConvolutionFilter(3, 3, [0, 0, 0, 0, 1, 0, 0, 0, 0], 2)", {(35, 35): [128, 0, 0]}),
+    "alpha after filters": (FILTER % "DropShadowFilter(10, 0, 0, 1, 0, 0)" + "alpha = 0.5;", {(45, 35): [255, 128, 128], (55, 35): [128] * 3}),
+    "nested filters": (FILTER % "DropShadowFilter(10, 0, 0, 1, 0, 0)" + "filters = [new DropShadowFilter(10, 90, 0xFF, 1, 0, 0)];", {(55, 35): BLACK, (55, 55): BLUE}),
+    "applyFilter": ("var art = new BitmapData(60, 60, true, 0); art.fillRect(new Rectangle(20, 20, 9, 9), 0xFFFF0000); art.applyFilter(art, art.rect, new Point(), new DropShadowFilter(10, 0, 0xFF, 1, 0, 0)); addChild(new Bitmap(art));", {(24, 24): RED, (34, 24): BLUE}),
     "add": (BLEND % "ADD", {(15, 15): [192, 128, 96], (5, 5): [128, 64, 32]}),
     "subtract": (BLEND % "SUBTRACT", {(15, 15): [64, 0, 0], (9, 9): [128, 64, 32]}),
     "multiply": (BLEND % "MULTIPLY", {(15, 15): [32, 16, 8]}),

@@ -13,7 +13,7 @@ from flashgym.flash.drawing.renderer import Renderer
 from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
 from flashgym.flash.engine.module import engine_build
-from flashgym.flash.movie import Movie
+from flashgym.flash.package import Package
 from flashgym.flash.variables.access import Variables
 from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_whole_number
 
@@ -42,18 +42,20 @@ class FlashMachine(Machine):
         "mouse": {"grid": [16, 12]},
     }
 
-    def __init__(self, movie: Movie, settings: PageSettings, seed: int) -> None:
+    def __init__(self, package: Package, settings: PageSettings, seed: int) -> None:
         super().__init__()
+        movie = package.movie
         self.size = movie.size
         self.identity = hashlib.sha256(
-            f"{engine_build()} {movie.sha256} {settings}".encode()
+            f"{engine_build()} {package.sha256} {len(movie.data)} {settings}".encode()
         ).hexdigest()
         self._instance = instance = Instance()
         # The instance and its host functions refer to each other, so it would otherwise linger.
         weakref.finalize(self, instance.close).atexit = False
         try:
             self._renderer = Renderer(instance, movie.size)
-            self._page = Page(instance, movie, settings)
+            self._page = Page(instance, package, settings)
+            self._problems = self._page.problems
             self._input = Input(instance)
             self._variables = Variables(instance, movie, functools.partial(_undone, self._page))
             self._frame = instance.call["frame"]
@@ -64,8 +66,12 @@ class FlashMachine(Machine):
 
     @property
     def traces(self) -> list[str]:
-        """The lines that the movie has traced: the latest 100,000."""
+        """The lines that the movie has traced: the latest 100,000, or 16 MB of them."""
         return list(self._page.traces)
+
+    @property
+    def problems(self) -> list[str]:
+        return list(self._problems.seen)
 
     def _player(self) -> int:
         self._instance.check_usable()
@@ -95,6 +101,8 @@ class FlashMachine(Machine):
         if self._page.world.tasks:
             self._page.run_tasks()
             self._instance.call["settle"]()
+        if self._problems.to_announce:
+            self._problems.announce()
 
     def type(self, text: str) -> None:
         """Enter text into the field that has the focus, whatever keys it would take."""

@@ -1,6 +1,5 @@
 """The SWF container: unpacking a movie, and what its header says."""
 
-import hashlib
 import lzma
 import struct
 import zlib
@@ -20,7 +19,7 @@ _USES_AVM2 = 0x08
 @dataclass(frozen=True)
 class Movie:
     data: bytes = field(repr=False)  # uncompressed, with a true length field
-    sha256: str  # of the file as it came
+    packed_size: int
     version: int
     size: tuple[int, int]
     frame_rate: float
@@ -43,7 +42,7 @@ def parse_movie(file: bytes, name: str) -> Movie:
             f"{name} is damaged: it does not unpack ({cause}). Download it again."
         ) from None
     data = b"FWS" + file[3:4] + struct.pack("<I", 8 + end) + body[:end]
-    return Movie(data, hashlib.sha256(file).hexdigest(), file[3], size, rate / 256, is_avm2)
+    return Movie(data, len(file), file[3], size, rate / 256, is_avm2)
 
 
 def _unpack(file: bytes) -> bytes:

@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
+from urllib.parse import quote
 
 from flashgym.errors import Error, suggest
-from flashgym.flash.movie import parse_movie
+from flashgym.flash.package import open_package, read_game_file
 from flashgym.library import catalog, store
-from flashgym.library.files import read_game_file
 from flashgym.machine import Machine
 from flashgym.task.manifest import GameFile, Manifest
 from flashgym.task.parsing import read_manifest
@@ -27,15 +27,16 @@ class FoundGame:
         from flashgym.flash.browser.page import PageSettings
         from flashgym.flash.machine import FlashMachine
 
-        movie = parse_movie(read_game_file(self.path), str(self.path))
-        if (hashes := self.manifest.game.sha256) and movie.sha256 not in hashes:
+        package = open_package(read_game_file(self.path), self.path, self.manifest.game.movie)
+        if (hashes := self.manifest.game.sha256) and package.sha256 not in hashes:
             raise Error(
                 f"{self.path} is not the file that the manifest was written for:"
-                f" its SHA-256 is {movie.sha256},"
+                f" its SHA-256 is {package.sha256},"
                 f" not {' or '.join(hashes)}. Get that version, or add this hash to game.sha256."
             )
-        settings = PageSettings(**self.manifest.flash.model_dump(exclude_none=True))
-        return FlashMachine(movie, settings, seed)
+        given = self.manifest.flash.model_dump(exclude_none=True)
+        given.setdefault("url", f"http://localhost/{quote(package.movie_folder)}game.swf")
+        return FlashMachine(package, PageSettings(**given), seed)
 
 
 GameName: TypeAlias = str | os.PathLike[str] | FoundGame

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from flashgym.errors import Error
-from flashgym.flash.movie import SIGNATURES, Movie, parse_movie
+from flashgym.flash.movie import SIGNATURES, Movie
+from flashgym.flash.package import open_package, read_game_file
 from flashgym.library import catalog, store
-from flashgym.library.files import read_game_file
 
 
 @dataclass(frozen=True)
@@ -48,19 +48,19 @@ def _starts_like_a_game(path: Path) -> bool:
 def import_file(path: Path) -> Outcome:
     try:
         data = read_game_file(path)
-        movie = parse_movie(data, str(path))
+        package = open_package(data, path)
     except Error as error:
         return Outcome(str(path), "failed", error=str(error))
-    known_ids = catalog.ids_for_hash(movie.sha256)
-    entry = store.by_hash(movie.sha256)
+    known_ids = catalog.ids_for_hash(package.sha256)
+    entry = store.by_hash(package.sha256)
     is_new = entry is None or not entry.path.is_file()
     if entry is None:
-        game_id = known_ids[0] if known_ids else _new_id(path.stem, movie.sha256)
-        entry = store.Entry(movie.sha256, game_id, "game.swf", _describe(movie))
+        game_id = known_ids[0] if known_ids else _new_id(path.stem, package.sha256)
+        entry = store.Entry(package.sha256, game_id, "game.swf", _describe(package.movie))
     if is_new:
         store.add(entry, data)
     status: Literal["imported", "already there"] = "imported" if is_new else "already there"
-    return Outcome(str(path), status, entry.id, movie.sha256, bool(known_ids))
+    return Outcome(str(path), status, entry.id, package.sha256, bool(known_ids))
 
 
 def _new_id(name: str, sha256: str) -> str:

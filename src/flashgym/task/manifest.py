@@ -73,6 +73,7 @@ class Table(BaseModel):
 
 class GameFile(Table):
     file: str
+    movie: str | None = None  # the main one, in a zip with several
     sha256: Annotated[list[Sha256], BeforeValidator(_as_list)] = []
 
 

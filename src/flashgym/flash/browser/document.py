@@ -6,6 +6,8 @@ from flashgym.flash.browser.binding import Text, imports
 from flashgym.flash.browser.objects import JsException, JsObject
 from flashgym.flash.browser.page import Page
 
+MAX_STORAGE = 16 << 20
+
 
 @imports(
     "SELF::init",
@@ -47,6 +49,7 @@ def inert_object(page: Page) -> JsObject:
     "<JavascriptPlayer>::is_virtual_keyboard_focused",
     "<JavascriptPlayer>::open_virtual_keyboard",
     "<JavascriptPlayer>::set_fullscreen",
+    "<Node>::parent_element",  # without one, nothing is copied to the clipboard
     "<Path2d>::close_path",
     "<Path2d>::line_to",
     "<Path2d>::move_to",
@@ -73,6 +76,11 @@ def one(page: Page) -> int:
 @imports("<AudioContext>::new_with_context_options")
 def no_audio(page: Page) -> None:
     raise JsException("there is no audio")
+
+
+@imports("<JavascriptPlayer>::display_unsupported_video")
+def no_streamed_video(page: Page) -> None:
+    page.problems.add("The game needs streamed video, which flashgym lacks.", serious=True)
 
 
 @imports("<JavascriptPlayer>::set_metadata")
@@ -123,6 +131,9 @@ def read_storage(page: Page, _storage: Any, key: str) -> Text:
 
 @imports("<Storage>::set")
 def write_storage(page: Page, _storage: Any, key: str, value: str) -> None:
+    others = (len(name) + len(text) for name, text in page.world.storage.items() if name != key)
+    if sum(others) + len(key) + len(value) > MAX_STORAGE:
+        raise JsException("the storage is full")
     page.world.storage[key] = value
 
 

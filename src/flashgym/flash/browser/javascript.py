@@ -94,7 +94,8 @@ def panic(page: Page, message: str) -> None:
 
 @imports("log1", "log4")
 def log(page: Page, address: int, length: int) -> None:
-    page.log(page.instance.memory.utf8(address, length).replace("%c", ""))
+    line = page.instance.memory.utf8(address, min(length, 1000))
+    page.problems.add_log_line(line.replace("%c", ""))
     page.instance.call["__wbindgen_free"](address, length, 1)
 
 

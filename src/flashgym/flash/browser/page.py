@@ -1,10 +1,13 @@
 """The page that Ruffle believes it is on: it starts the player, and runs its queued tasks."""
 
 import collections
+import contextlib
 import functools
-import logging
+import io
 import pickle
 from dataclasses import dataclass, field
+
+import tinytag
 
 from flashgym.errors import Error, GameCrash
 from flashgym.flash.browser.binding import IMPORTS
@@ -12,12 +15,13 @@ from flashgym.flash.browser.objects import Closure, JsObject, World
 from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance, MemoryImage
 from flashgym.flash.movie import Movie
+from flashgym.flash.package import Package
+from flashgym.flash.problems import Problems
 
 PageState = tuple[MemoryImage, bytes, tuple[str, ...]]
 MAX_TRACES = 100_000
-MAX_TRACE_LENGTH = 10_000
+MAX_TRACED_TEXT = 16 << 20
 MAX_TASKS_A_FRAME = 10_000
-_log = logging.getLogger("flashgym.flash")
 
 
 @dataclass(frozen=True)
@@ -28,15 +32,24 @@ class PageSettings:
 
 
 class Page:
-    def __init__(self, instance: Instance, movie: Movie, settings: PageSettings) -> None:
+    def __init__(self, instance: Instance, package: Package, settings: PageSettings) -> None:
         self.instance = instance
-        self.size = movie.size
+        self.package = package
+        self.problems = Problems()
+        self.size = package.movie.size
         self.settings = settings
         self.world = World()
-        self.traces: collections.deque[str] = collections.deque(maxlen=MAX_TRACES)
+        self.traces: collections.deque[str] = collections.deque()
+        self._traced_text = 0
         instance.provide({name: functools.partial(each, self) for name, each in IMPORTS.items()})
-        instance.provide({"trace": self._trace})
-        self._start(movie)
+        instance.provide(
+            {
+                "trace": self._trace,
+                "lacks": self.problems.add_feature,
+                "measure_mp3": self._measure_mp3,
+            }
+        )
+        self._start(package.movie)
 
     def _start(self, movie: Movie) -> None:
         call, world = self.instance.call, self.world
@@ -55,6 +68,7 @@ class Page:
         self.run_tasks()
         if not built.settled or built.rejected:
             raise GameCrash(f"The Flash player did not start: {built.value}")
+        self.problems.seen.clear()  # of start-up, such as the lack of audio
         handle = built.value
         self.instance.memory.set_word(layout.WEB_HANDLE, handle)
         call["rufflehandle_enable_background_tick_mode"](handle)
@@ -73,6 +87,9 @@ class Page:
             cause = world.take(self.instance.memory.word(layout.REPLY))
             raise Error(f"The Flash player cannot read the movie ({cause}). Download it again.")
         call["note_constant_blocks"]()
+        # Games show their own size, and some check it.
+        own = self.instance.memory.word(layout.MOVIE)
+        self.instance.memory.set_word(own + layout.MOVIE_PACKED_SIZE, movie.packed_size)
 
     def pass_string(self, text: str) -> tuple[int, int]:
         data = text.encode("utf-8", "replace")
@@ -94,11 +111,18 @@ class Page:
         if not closure.references:
             self.instance.call["__wbindgen_destroy_closure"](closure.data, closure.vtable)
 
-    def _trace(self, address: int, length: int) -> None:
-        self.traces.append(self.instance.memory.utf8(address, min(length, MAX_TRACE_LENGTH)))
+    def _trace(self, address: int, length: int, is_warning: int) -> None:
+        text = self.instance.memory.utf8(address, min(length, MAX_TRACED_TEXT // 2))
+        self.traces.append("Warning: " * is_warning + text)
+        self._traced_text += len(self.traces[-1])
+        while len(self.traces) > MAX_TRACES or self._traced_text > MAX_TRACED_TEXT:
+            self._traced_text -= len(self.traces.popleft())
 
-    def log(self, message: str) -> None:
-        _log.debug("%s", message)
+    def _measure_mp3(self, address: int, length: int, duration: int) -> None:
+        file = io.BytesIO(self.instance.memory.read(address, length))
+        with contextlib.suppress(tinytag.TinyTagException):
+            seconds = tinytag.TinyTag.get("sound.mp3", file, tags=False).duration
+            self.instance.memory.set_double(duration, 1000 * (seconds or 0))
 
     def snapshot(self) -> PageState:
         return self.instance.snapshot(), pickle.dumps(self.world), tuple(self.traces)
@@ -107,4 +131,5 @@ class Page:
         memory, world, traces = state
         self.instance.restore(memory)
         self.world = pickle.loads(world)
-        self.traces = collections.deque(traces, maxlen=MAX_TRACES)
+        self.traces = collections.deque(traces)
+        self._traced_text = sum(map(len, traces))

@@ -3,17 +3,37 @@
 import functools
 import math
 import struct
+import time
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flashgym.flash.drawing import sources
+from flashgym.errors import GameCrash
+from flashgym.flash.drawing import filters, sources
+from flashgym.flash.drawing.cache import RecentlyUsed
+from flashgym.flash.drawing.filter_records import filter_addresses
+from flashgym.flash.drawing.geometry import Matrix
 from flashgym.flash.drawing.library import skia
-from flashgym.flash.drawing.scene import MASK_LAYER
-from flashgym.flash.drawing.steps import BEGIN_CLIP, BEGIN_LAYER, FILL, IMAGE, SHADED, STROKE
-from flashgym.flash.engine import layout
+from flashgym.flash.drawing.pixels import Bitmap
+from flashgym.flash.drawing.scene import MASK_LAYER, build_scene
+from flashgym.flash.drawing.steps import (
+    BEGIN_CLIP,
+    BEGIN_LAYER,
+    FILL,
+    FILTER,
+    IMAGE,
+    SHADED,
+    STROKE,
+    plan_steps,
+)
+from flashgym.flash.engine import layout, watchdog
 from flashgym.flash.engine.memory import Memory
 
+_ONE_TILE, _ONE_TILE_SHIFT = np.ones((1, 1), np.bool_), 30
+_MAX_LAYER_PIXELS = 1 << 28
+_FEW_STEPS = 200
+_filtered = RecentlyUsed(8 << 20)  # by the item's hash, which describes all of its content
 _Paint, _Blend = skia.Paint, skia.BlendMode
 _CAPS = (_Paint.kRound_Cap, _Paint.kButt_Cap, _Paint.kSquare_Cap, _Paint.kRound_Cap)
 _JOINS = (_Paint.kRound_Join, _Paint.kBevel_Join, _Paint.kMiter_Join, _Paint.kRound_Join)
@@ -57,6 +77,14 @@ def _set_pen(paint: skia.Paint, pen: int) -> skia.Paint:
     return paint
 
 
+def _in_time(steps: list[list[int]]) -> Iterator[list[int]]:
+    deadline = time.thread_time() + watchdog.TIME_LIMIT
+    for first in range(0, len(steps), _FEW_STEPS):
+        if time.thread_time() > deadline:
+            raise GameCrash(f"The game cannot be drawn within {watchdog.TIME_LIMIT} seconds.")
+        yield from steps[first : first + _FEW_STEPS]
+
+
 class Painter:
     def __init__(self, memory: Memory, *, antialias: bool = True, reduced: bool = False) -> None:
         """`reduced`: the picture is smaller than the stage, so no pixel of a bitmap may be
@@ -72,19 +100,32 @@ class Painter:
         )
         self._target = 0
 
+    def paint_whole(self, bitmap: Bitmap, commands: int, view: Matrix, target: int) -> bool:
+        """Draw a list of commands on a bitmap. Return whether it had any masks or layers."""
+        words = self._memory.array
+        items, scopes = build_scene(words, commands, view, bitmap.shape[1], len(bitmap), True)
+        if len(items):
+            plan = plan_steps(words, items, scopes, view, _ONE_TILE, _ONE_TILE_SHIFT)
+            self.paint(sources.canvas_over(bitmap), plan, view, target, has_hashes=False)
+        return len(scopes) > 1
+
     def paint(
         self,
         canvas: skia.Canvas,
         plan: tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.uint8]],
+        view: Matrix,
         target: int = 0,
+        has_hashes: bool = True,
     ) -> None:
-        """`target` is the texture that the canvas draws on, if any."""
-        steps, details, outlines = plan[0], plan[1], plan[2].data
+        """`target` is the texture that is being drawn on, if any."""
+        steps, details, outlines = plan[0].tolist(), plan[1], plan[2].data
         self._target = target
         path, fill = self._path, self._fill
         load, draw, set_color = path.readFromMemory, canvas.drawPath, fill.setColor
         scopes: list[tuple[int, bool]] = []
-        for index, (step, start, end, first, second) in enumerate(steps.tolist()):
+        for index, (step, start, end, first, second) in enumerate(
+            _in_time(steps) if len(steps) > _FEW_STEPS else steps
+        ):
             if start != end and not load(outlines[start:end]):
                 path.reset()
             if step == FILL:
@@ -99,23 +140,52 @@ class Painter:
                 self._draw_shaded(canvas, first, second, details[index].tolist())
             elif step == IMAGE:
                 self._draw_image(canvas, first, details[index].tolist())
+            elif step == FILTER:
+                margin, *box = map(int, details[index, :5].tolist())
+                if (image := _filtered.get(second) if has_hashes else None) is None:
+                    image = self._filter(first, view, margin, *box)
+                    if has_hashes:
+                        _filtered.put(second, image, 4 * image.width() * image.height())
+                canvas.drawImage(image, *box[:2])
             elif step == BEGIN_CLIP:
                 scopes.append((canvas.save(), False))
                 canvas.clipPath(path, _INTERSECT, self._antialias)
             elif step == BEGIN_LAYER:
                 subtracts = second == layout.BLEND_SUBTRACT
                 scopes.append((canvas.save(), subtracts))
-                box = skia.Rect(*details[index, 1:5].tolist())
-                canvas.clipRect(box)
+                area = skia.Rect(*details[index, 1:5].tolist())
+                if len(scopes) * area.width() * area.height() > _MAX_LAYER_PIXELS:
+                    raise GameCrash("The game cannot be drawn: its layers take over 1 GB.")
+                canvas.clipRect(area)
                 if subtracts:
                     canvas.drawColor(skia.ColorWHITE, _Blend.kDifference)
-                canvas.saveLayer(box, _layer_paint(first, second))
+                canvas.saveLayer(area, _layer_paint(first, second))
             else:
                 count, subtracts = scopes.pop()
                 if subtracts:
                     canvas.restore()
                     canvas.drawColor(skia.ColorWHITE, _Blend.kDifference)
                 canvas.restoreToCount(count)
+
+    def _filter(
+        self, command: int, view: Matrix, margin: int, left: int, top: int, right: int, bottom: int
+    ) -> skia.Image:
+        """A filtered group as it appears in this box. What lies within the margin affects it."""
+        memory, (across, _, _, down, x, y) = self._memory, view
+        source = np.zeros((bottom - top + 2 * margin, right - left + 2 * margin), np.uint32)
+        moved = across, 0.0, 0.0, down, x - left + margin, y - top + margin
+        self.paint_whole(source, command + layout.GROUP_COMMANDS, moved, self._target)
+        colors = bytes(memory.read(command + layout.GROUP_COLORS, 16))
+        records = filter_addresses(memory.array, command).tolist()
+        paint = filters.filtering_paint(memory, records, (across, down), colors)
+        result = np.zeros((bottom - top, right - left), np.uint32)
+        sources.canvas_over(result).drawImage(
+            sources.image_of(source, copy=False),
+            -margin,
+            -margin,
+            paint=paint,
+        )
+        return sources.image_of(result, copy=True)
 
     def _image(
         self, texture: int, colors: int, recoloring: bytes, smoothed: int, details: list[float]

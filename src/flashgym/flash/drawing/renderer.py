@@ -4,9 +4,10 @@ import struct
 
 import numpy as np
 
-from flashgym.flash.drawing import pixels, sources, tiles
+from flashgym.flash.drawing import filters, pixels, sources, tiles
 from flashgym.flash.drawing.decoded import remember_decoded_bitmaps
 from flashgym.flash.drawing.geometry import Matrix
+from flashgym.flash.drawing.library import skia
 from flashgym.flash.drawing.painter import Painter
 from flashgym.flash.drawing.scene import ITEM, Records, build_scene
 from flashgym.flash.drawing.steps import plan_steps
@@ -18,7 +19,6 @@ from flashgym.machine import Pixels, Size
 _OPAQUE = 0xFF000000
 _SIZES_KEPT = 3
 _UNSCALED = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0)
-_ONE_TILE, _ONE_TILE_SHIFT = np.ones((1, 1), np.bool_), 30
 
 
 class _Screen:
@@ -55,7 +55,7 @@ class _Screen:
         self, items: Records, scopes: Records, wanted: tiles.Flags, target: pixels.Bitmap
     ) -> None:
         plan = plan_steps(self._memory.array, items, scopes, self._view, wanted, self._shift)
-        self._painter.paint(self._canvas, plan)
+        self._painter.paint(self._canvas, plan, self._view)
         tiles.copy_tiles(self._scratch, target, wanted, self._shift)
 
 
@@ -65,7 +65,9 @@ class Renderer:
         self._stage = stage
         self._screens: dict[Size, _Screen] = {}
         self._bitmap_painters = [Painter(instance.memory, antialias=each) for each in (False, True)]
-        instance.provide({"draw_offscreen": self._draw_on_bitmap})
+        instance.provide(
+            {"draw_offscreen": self._draw_on_bitmap, "apply_filter": self._apply_filter}
+        )
         remember_decoded_bitmaps(instance)
 
     def picture(self, size: Size, grayscale: bool) -> Pixels:
@@ -85,12 +87,25 @@ class Renderer:
         memory = self._instance.memory
         quality, left, top, right, bottom = struct.unpack_from("<5I", memory.bytes, settings)
         bitmap = pixels.texture_pixels(memory.array, texture)
-        height, width = bitmap.shape
-        items, scopes = build_scene(memory.array, commands, _UNSCALED, width, height, True)
-        if not len(items):
+        if self._bitmap_painters[quality > 0].paint_whole(bitmap, commands, _UNSCALED, texture):
+            self._fill_holes(texture, bitmap[top:bottom, left:right])
+
+    def _apply_filter(self, source: int, target: int, settings: int) -> None:
+        memory = self._instance.memory
+        record, left, top, width, height, x, y = struct.unpack_from("<7i", memory.bytes, settings)
+        before, bitmap = (pixels.texture_pixels(memory.array, each) for each in (source, target))
+        if not (before.size and bitmap.size):
             return
-        plan = plan_steps(memory.array, items, scopes, _UNSCALED, _ONE_TILE, _ONE_TILE_SHIFT)
-        self._bitmap_painters[quality > 0].paint(sources.canvas_over(bitmap), plan, texture)
+        image, canvas = sources.image_of(before, source == target), sources.canvas_over(bitmap)
+        canvas.clipRect(skia.Rect.MakeXYWH(x, y, width, height))
+        canvas.clear(0)
+        paint = filters.filtering_paint(memory, [record], (1, 1))
+        canvas.drawImage(image, x - left, y - top, paint=paint)
+        self._fill_holes(target, bitmap)
+
+    def _fill_holes(self, texture: int, part: pixels.Bitmap) -> None:
+        """Blend modes and filters can make them in a bitmap that has to be opaque."""
+        memory = self._instance.memory
         owner = memory.word(texture + layout.TEXTURE_OWNER)
-        if len(scopes) > 1 and not memory.bytes[owner + layout.BITMAP_DATA_TRANSPARENT]:
-            bitmap[top:bottom, left:right] |= _OPAQUE  # a blend mode may have made holes
+        if not memory.bytes[owner + layout.BITMAP_DATA_TRANSPARENT]:
+            part |= _OPAQUE

@@ -1,8 +1,9 @@
 """Turn the engine's nested commands into a flat list of items, each with its bounds and a hash.
 
-An item is one path, rectangle or bitmap. Masks and blend modes become scopes, which form a tree;
-each item names the innermost scope that it needs. What an item does to a pixel depends only on
-its hash and on that pixel, and it touches none outside its bounds. `tiles` relies on both.
+An item is a path, a rectangle, a bitmap or a whole filtered group. Masks and blend modes become
+scopes, which form a tree; each item names the innermost scope that it needs. What an item does to
+a pixel depends only on its hash and on that pixel, and it touches none outside its bounds. `tiles`
+relies on both.
 """
 
 import math
@@ -11,7 +12,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from flashgym.errors import GameCrash
 from flashgym.flash.drawing.compiled import Hash, Words, byte, compiled, mix, mix_words, short, word
+from flashgym.flash.drawing.filter_records import is_filtered, mix_filters, reach
 from flashgym.flash.drawing.geometry import (
     NOTHING,
     TWIPS,
@@ -62,7 +65,8 @@ SCOPE = np.dtype(
     ],
     align=True,
 )
-WHOLE, CLIP, LAYER, MASK_LAYER = range(4)  # kinds of scope
+WHOLE, CLIP, FILTERED, LAYER, MASK_LAYER = range(5)  # kinds of scope
+MAX_ITEMS = 2_000_000
 _END_GROUP, _BEGIN_MASK = -1, -2  # among the addresses of commands
 
 
@@ -266,6 +270,32 @@ def _fit_layer(items: Records, count: int, scope: Any) -> Box:
 
 
 @compiled
+def _grown(box: Box, margin: float) -> Box:
+    return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
+
+
+@compiled
+def _merge_filtered(
+    memory: Words, items: Records, count: int, scopes: Records, index: int, view: Matrix
+) -> int:
+    """Replace a filtered group's items by one. Return the new number of items."""
+    group, parent = scopes[index], scopes[scopes[index].parent]
+    state, box = mix_words(group.hash, memory, group.command + layout.GROUP_COLORS, 16), NOTHING
+    for item in items[group.first_item : count]:
+        state, box = mix(state, item.hash), union(box, box_of(item.box))
+    margin = reach(memory, group.command, max(view[0], view[3]))
+    box = pixels_touched(_grown(box, margin - 0.01), box_of(parent.limit))
+    if is_empty(box):
+        return int(group.first_item)
+    for side in (*box, view[0], view[3]):
+        state = mix(state, np.float64(side).view(np.uint64))
+    state = mix_filters(state, memory, group.command)
+    item = _add_item(items, group.first_item, group.command, 0, group.parent, box, state)
+    item.in_layer = parent.in_layer
+    return int(group.first_item) + 1
+
+
+@compiled
 def _survey_mask(
     memory: Words, commands: list[int], index: int, view: Matrix
 ) -> tuple[int, int, int, int, Hash, Box]:
@@ -298,6 +328,8 @@ def build_scene(
 ) -> tuple[Records, Records]:
     """Return the items and the scopes. `view` scales stage pixels to those of the picture."""
     commands, bound = _flatten(memory, command_list)
+    if bound > MAX_ITEMS:
+        raise GameCrash("The game cannot be drawn: it shows more than 2,000,000 shapes at once.")
     items, scopes = np.empty(bound, ITEM), np.empty(len(commands) + 1, SCOPE)
     scopes[0].hash, scopes[0].in_layer = 0, False
     _open(
@@ -319,6 +351,8 @@ def build_scene(
             for _ in range(2 if kind != _END_GROUP and scopes[current].kind == MASK_LAYER else 1):
                 if scopes[current].kind >= LAYER:
                     _fit_layer(items, count, scopes[current])
+                elif scopes[current].kind == FILTERED:
+                    count = _merge_filtered(memory, items, count, scopes, current, view)
                 current = scopes[current].parent
             in_outline = False
         elif in_outline and (command < 0 or scopes[current].kind != MASK_LAYER):
@@ -338,6 +372,12 @@ def build_scene(
             in_outline = kind != _BEGIN_MASK
             if scopes[current].kind == LAYER:
                 opens, limit = MASK_LAYER, _fit_layer(items, count, scopes[current])
+        elif is_filtered(memory, command):
+            limit = _grown(limit, reach(memory, command, max(view[0], view[3])))
+            _open(
+                scopes, scope_count, current, FILTERED, command, limit, np.uint64(0)
+            ).first_item = count
+            current, scope_count = scope_count, scope_count + 1
         elif kind in (layout.COMMAND_BLEND, layout.COMMAND_ALPHA_MASK):
             opens = WHOLE if in_outline else LAYER
             if kind == layout.COMMAND_BLEND and not word(memory, command + layout.GROUP_SHADER):

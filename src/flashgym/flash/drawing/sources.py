@@ -34,7 +34,7 @@ def canvas_over(bitmap: pixels.Bitmap) -> skia.Canvas:
     return skia.Canvas(_as_channels(bitmap), _COLOR_TYPE, _PREMULTIPLIED)
 
 
-def _image_of(bitmap: pixels.Bitmap, copy: bool) -> skia.Image:
+def image_of(bitmap: pixels.Bitmap, copy: bool) -> skia.Image:
     return skia.Image.fromarray(_as_channels(bitmap), _COLOR_TYPE, _PREMULTIPLIED, None, copy)
 
 
@@ -62,7 +62,7 @@ def texture_image(
     """A texture, halved as often as `shifts` says. It may share the engine's memory unless
     `copy`."""
     if shifts == (0, 0) and not recoloring:
-        return _image_of(pixels.texture_pixels(memory.array, texture), copy)
+        return image_of(pixels.texture_pixels(memory.array, texture), copy)
     key = pixels.texture_hash(memory.array, texture), shifts, recoloring
     image = _cache.get(key)
     if image is None:
@@ -70,7 +70,7 @@ def texture_image(
         bitmap = bitmap.copy() if shifts == (0, 0) else pixels.shrink(bitmap, *shifts)
         if recoloring:
             pixels.recolor(memory.array, colors, bitmap)
-        image = _image_of(bitmap, True)
+        image = image_of(bitmap, True)
         _cache.put(key, image, bitmap.nbytes)
     return image
 
@@ -90,9 +90,9 @@ def gradient_shader(memory: Memory, style: int, colors: int, recoloring: bytes) 
     key = kind, records, focus, spread, in_linear_light, recoloring
     shader = _cache.get(key)
     if shader is None:
-        ramp = [(ratio / 255, color) for color, ratio in struct.iter_unpack("<IB", records)] or [
-            (0, 0)
-        ]
+        ramp = [(ratio / 255, color) for color, ratio in struct.iter_unpack("<IB", records)]
+        if len(ramp) < 2:  # Skia needs two
+            ramp = (ramp or [(0, 0)]) * 2
         if in_linear_light:
             ramp = _interpolate_in_linear_light(ramp)
         positions = [position for position, _ in ramp]

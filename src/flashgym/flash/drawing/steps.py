@@ -8,7 +8,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from flashgym.errors import GameCrash
 from flashgym.flash.drawing.compiled import Words, byte, compiled, word
+from flashgym.flash.drawing.filter_records import is_filtered, reach
 from flashgym.flash.drawing.geometry import (
     TWIPS,
     Matrix,
@@ -41,12 +43,14 @@ IMAGE = 3  # -, -, command; details: -, matrix
 BEGIN_CLIP = 4  # start, end
 BEGIN_LAYER = 5  # -, -, kind of scope, blend mode; details: -, box
 END_SCOPE = 6
+FILTER = 7  # -, -, command, hash; details: margin, box
 DETAILS = 8
 
 _PATH_VERSION, _EVEN_ODD = 5, 1 << 8
 _LINE, _CUBIC, _CLOSE = 1, 4, 5
 _SQUARE_PEN = 1 << layout.LINE_CAP_SHIFT | 2 << layout.LINE_JOIN_SHIFT | 4 << 24
 _WHITE = 0xFFFFFFFF
+_MAX_PLAN_SIZE = 1 << 30
 
 
 @compiled
@@ -147,6 +151,8 @@ def plan_steps(
                 step_bound, size = step_bound + 2, size + _outline_size(memory, scopes[scope].path)
                 scope = scopes[scope].parent
 
+    if size + 100 * step_bound > _MAX_PLAN_SIZE:
+        raise GameCrash("The game cannot be drawn: the outlines on its screen take over 1 GB.")
     steps, details = np.zeros((step_bound, 5), np.int64), np.empty((step_bound, DETAILS))
     outlines, to_open = np.empty(size, np.uint8), np.empty(len(scopes), np.int64)
     count = end = current = 0
@@ -175,11 +181,17 @@ def plan_steps(
 
         if position < chosen_count and items[chosen[position]].command:
             item, step = items[chosen[position]], steps[count]
-            step[1] = end
-            step[2] = end = _write_outline(memory, item.command, item.path, view, outlines, end)
-            if item.is_mask:
-                step[0], step[3] = FILL, _WHITE
+            if is_filtered(memory, item.command):
+                step[0], step[3], step[4] = FILTER, item.command, np.int64(item.hash)
+                details[count, 0] = reach(memory, item.command, max(view[0], view[3]))
+                for side in range(4):
+                    details[count, 1 + side] = item.box[side]
             else:
-                _describe(memory, item.command, item.path, view, step, details[count])
+                step[1] = end
+                step[2] = end = _write_outline(memory, item.command, item.path, view, outlines, end)
+                if item.is_mask:
+                    step[0], step[3] = FILL, _WHITE
+                else:
+                    _describe(memory, item.command, item.path, view, step, details[count])
             count += 1
     return steps[:count], details, outlines

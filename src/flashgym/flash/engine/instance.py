@@ -17,7 +17,7 @@ import wasmtime
 from wasmtime import _ffi
 
 from flashgym.errors import Error, GameCrash
-from flashgym.flash.engine import layout
+from flashgym.flash.engine import layout, watchdog
 from flashgym.flash.engine.memory import Memory
 from flashgym.flash.engine.module import load_module, new_engine
 
@@ -186,6 +186,7 @@ class Instance:
             result: int = values[0]
             return result
 
+        watchdog.guard(call.__code__)
         return call
 
     def _fault(self, fault: int, _: int) -> None:
@@ -200,6 +201,9 @@ class Instance:
         else:
             pointer = ctypes.cast(error_address or 0, ctypes.POINTER(_ffi.wasmtime_error_t))
             cause = str(wasmtime.WasmtimeError._from_ptr(pointer))
+        if self.memory.word(layout.OVERDUE):
+            self.memory.set_word(layout.OVERDUE, 0)
+            cause = f"one frame has taken more than {watchdog.TIME_LIMIT} seconds"
         error = self.host_error or GameCrash(f"The game was stopped: {cause}.")
         self.host_error = None
         reason = (

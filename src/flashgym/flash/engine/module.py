@@ -31,7 +31,8 @@ def _patches() -> str:
 def engine_build() -> str:
     """Identifies the engine: memory from one build means nothing to another."""
     sources = _patches() + "".join(
-        (_HERE / name).read_text("utf-8") for name in ("layout.py", "patcher.py", "syntax.py")
+        (_HERE / name).read_text("utf-8")
+        for name in ("layout.py", "loops.py", "patcher.py", "syntax.py")
     )
     return f"{RUFFLE_VERSION}-{hashlib.sha256(sources.encode()).hexdigest()[:12]}"
 

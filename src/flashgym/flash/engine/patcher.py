@@ -19,7 +19,7 @@ from dataclasses import replace
 
 import wasmtime
 
-from flashgym.flash.engine import layout, syntax, wasm
+from flashgym.flash.engine import layout, loops, syntax, wasm
 
 SPARE_IMPORTS = "<WebGl2RenderingContext>::"  # never called, since there is no WebGL
 
@@ -67,8 +67,18 @@ class _Patcher:
         for (name, _), function in zip(bodies, functions, strict=True):
             function.name = f"flashgym::{name[1:]}"
             self.module.functions[self.indices[name]] = function
+        self._make_loops_stoppable()
         self.module.set_initial_pages(layout.HEAP_START // layout.PAGE)
         return self.module.encode()
+
+    def _make_loops_stoppable(self) -> None:
+        """See `watchdog`. The load is atomic so that the compiler cannot move it out of a loop."""
+        (check,) = self._assemble(
+            ["(func (if (i32.atomic.load (i32.const OVERDUE)) (then unreachable)))"]
+        )
+        for function in self.module.functions:
+            if function.body and check.body:
+                function.body = loops.start_loops_with(function.body, check.body[1:-1])
 
     def _find(self, name: str) -> list[int]:
         """All copies of a function. A name that ends in * stands for any that starts so."""

@@ -1,6 +1,7 @@
 """Reading, writing and listing variables, in whichever virtual machine a path belongs to."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import TypeVar
@@ -17,6 +18,7 @@ from flashgym.flash.variables.paths import format_path, parse_path
 from flashgym.machine import ABSENT, Absent, Value
 
 T = TypeVar("T")
+_AVM1_ROOT = re.compile(r"_root|_global|_level\d+")
 
 
 class Variables:
@@ -26,17 +28,23 @@ class Variables:
         """Whatever the game does inside an `undone()` block must be undone at its end."""
         self._instance = instance
         self._undone = undone
-        self._heap: Heap = (
-            Avm2Heap(instance) if movie.is_avm2 else Avm1Heap(instance, movie.version)
-        )
+        self._avm1 = Avm1Heap(instance)
+        # An ActionScript 3 movie may be only a wrapper around an older one.
+        self._heaps: list[Heap] = [Avm2Heap(instance)] if movie.is_avm2 else []
+        self._heaps.append(self._avm1)
+
+    def _heap_of(self, names: Names) -> Heap:
+        return self._avm1 if _AVM1_ROOT.fullmatch(names[0]) else self._heaps[0]
 
     @contextlib.contextmanager
     def _scripts_allowed(self) -> Iterator[None]:
-        self._heap.scripts_allowed = True
         try:
+            for heap in self._heaps:
+                heap.scripts_allowed = True
             yield
         finally:
-            self._heap.scripts_allowed = False
+            for heap in self._heaps:
+                heap.scripts_allowed = False
 
     def _observer(self, look: Callable[[], T]) -> Callable[[], T]:
         """Make `look` harmless. A getter that is the game's own script could change anything, so
@@ -57,7 +65,13 @@ class Variables:
         return observe
 
     def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
-        find, export = self._heap.finder([parse_path(path) for path in paths]), self._heap.export
+        parsed = [parse_path(path) for path in paths]
+        heaps = {self._heap_of(names) for names in parsed}
+        if len(heaps) > 1:
+            watchers = [self.watch([path]) for path in paths]
+            return lambda: [watcher()[0] for watcher in watchers]
+        heap = heaps.pop() if heaps else self._heaps[0]
+        find, export = heap.finder(parsed), heap.export
 
         def look() -> list[Value | Absent]:
             return [
@@ -72,8 +86,9 @@ class Variables:
         return self._observer(look)
 
     def _explain(self, names: Names) -> str | None:
-        found = self._heap.find(names)
-        return self._heap.explain(names, found) if isinstance(found, Missing) else None
+        heap = self._heap_of(names)
+        found = heap.find(names)
+        return heap.explain(names, found) if isinstance(found, Missing) else None
 
     def explain_absence(self, path: str) -> str:
         return self._observer(lambda: self._explain(parse_path(path)))() or f"{path} exists now."
@@ -92,7 +107,7 @@ class Variables:
         if absence := self._observer(lambda: self._explain(names))():
             raise VariableError(absence)
         with self._scripts_allowed():
-            if not self._heap.assign(names, plain):
+            if not self._heap_of(names).assign(names, plain):
                 raise VariableError(
                     f"{path} cannot be set to {plain!r}: it is read-only, or of another type."
                 )
@@ -101,9 +116,10 @@ class Variables:
         return self._observer(lambda: self._list(None if under is None else parse_path(under)))()
 
     def _list(self, names: Names | None) -> dict[str, Value]:
-        heap = self._heap
         if names is None:
-            return heap.list_below(heap.roots())
+            listings = [heap.list_below(heap.roots()) for heap in self._heaps]
+            return {path: value for listing in listings for path, value in listing.items()}
+        heap = self._heap_of(names)
         found = heap.find(names)
         if isinstance(found, Missing):
             raise VariableError(heap.explain(names, found))

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 
 from flashgym.errors import Error
 from flashgym.flash.engine import layout
-from flashgym.flash.engine.instance import Instance
 from flashgym.flash.engine.memory import encode_avm_string
 from flashgym.flash.variables.heap import (
     Found,
@@ -37,15 +36,10 @@ _MORE_BUILT_IN = (
     "_parent",
 )
 _ANSWER = struct.Struct("<B?xxIdI4x")
-_HEADER = struct.Struct("<III")
-_NEWEST_CASE_BLIND_VERSION = 6  # older ones also lack _global and text fields' properties
+_HEADER = struct.Struct("<I4xI")
 
 
 class Avm1Heap(Heap):
-    def __init__(self, instance: Instance, version: int) -> None:
-        super().__init__(instance)
-        self.version = max(version, _NEWEST_CASE_BLIND_VERSION)
-
     def _root_clip(self) -> int:
         return self.instance.call["avm1_root"](layout.KIND_STAGE, self.stage)
 
@@ -81,7 +75,7 @@ class Avm1Heap(Heap):
             nonlocal found, plain_reply
             if not (root := self._root_clip()):
                 return [Missing(0)] * len(paths)
-            memory.write(layout.REQUEST, _HEADER.pack(root, self.version, len(paths)) + request)
+            memory.write(layout.REQUEST, _HEADER.pack(root, len(paths)) + request)
             self.ask("read_avm1")
             reply = memory.bytes[layout.REPLY : reply_end].tobytes()
             if reply != plain_reply:
@@ -181,9 +175,7 @@ class Avm1Heap(Heap):
             packed = struct.pack("<B", layout.AVM1_NULL)
         else:
             packed = struct.pack("<I4xd", layout.AVM1_NUMBER, value)
-        header = struct.pack(
-            "<4I", self._root_clip(), self.version, owner.address, self.new_string(names[-1])
-        )
+        header = struct.pack("<I4xII", self._root_clip(), owner.address, self.new_string(names[-1]))
         self.memory.write(layout.REQUEST, header + packed)
         self.instance.call["write_avm1"]()
         return self.memory.bytes[layout.REPLY] == 255

@@ -5,7 +5,7 @@
 (@define (@add %local %amount) (local.set %local (i32.add (local.get %local) (i32.const %amount))))
 
 (func $host_fault (@import "fault") (param i32 i32))
-(func $host_trace (@import "trace") (param i32 i32))
+(func $host_trace (@import "trace") (param i32 i32 i32))
 
 (func $fail (param $fault i32)
   (call $host_fault (local.get $fault) (i32.const 0))
@@ -17,7 +17,11 @@
 
 (func $trace (@replace "<WebLogBackend as LogBackend>::avm_trace")
   (param i32) (param $text i32) (param $length i32)
-  (call $host_trace (local.get $text) (local.get $length)))
+  (call $host_trace (local.get $text) (local.get $length) (i32.const 0)))
+
+(func $trace_warning (@replace "<WebLogBackend as LogBackend>::avm_warning")
+  (param i32) (param $text i32) (param $length i32)
+  (call $host_trace (local.get $text) (local.get $length) (i32.const 1)))
 
 (func $set_vtable (param $vtable i32) (param $drop i32) (param $size i32)
   (i32.store (local.get $vtable) (local.get $drop))
@@ -32,6 +36,7 @@
   (@set LOG_LEVEL (i32.const LOG_WARNINGS))
   (i32.store offset=VEC_LENGTH (i32.const CLASSES) (i32.const 0)) ;; forget the built-in classes
   (call $install_renderer)
+  (call $install_filters)
   (call $install_audio))
 
 (func $arena (result i32)

@@ -8,6 +8,7 @@
   (local.set $movie (i32.load (i32.load offset=UPDATE_MOVIE (local.get $context))))
   ;; A reference of our own, in case the game loads another movie in its place.
   (i32.store (local.get $movie) (i32.add (i32.load (local.get $movie)) (i32.const 1)))
+  (@set MOVIE (local.get $movie))
   (@set MOVIE_BYTES (i32.load offset=VEC_POINTER (i32.add (local.get $movie) (i32.const MOVIE_DATA))))
   (@set AVM2_STACK_BYTES (i32.load (i32.load offset=AVM2_STACK (i32.load offset=UPDATE_AVM2 (local.get $context))))))
 

@@ -9,6 +9,17 @@
   (i32.store offset=AUDIO_STOP (local.get $vtable) (@table $stop_sound))
   (i32.store offset=AUDIO_STOP_ALL (local.get $vtable) (@table $stop_all_sounds)))
 
+(func $host_measure_mp3 (@import "measure_mp3") (param i32 i32 i32))
+
+;; A sound from a file. The backend would give it no length.
+(func $register_mp3 (@replace "<NullAudioBackend as AudioBackend>::register_mp3" $register_empty)
+  (param $result i32) (param $backend i32) (param $data i32) (param $size i32) (local $sound i32)
+  (call $register_empty (local.get $result) (local.get $backend) (local.get $data) (local.get $size))
+  (local.set $sound (i32.add (i32.load offset=VEC_POINTER (local.get $backend))
+    (i32.mul (i32.load offset=8 (local.get $result)) (i32.const KNOWN_SOUND_SIZE))))
+  (i32.store offset=KNOWN_SOUND_BYTES (local.get $sound) (local.get $size))
+  (call $host_measure_mp3 (local.get $data) (local.get $size) (local.get $sound)))
+
 (func $is_playing (param $sound i32) (result i32)
   (f64.lt (f64.load (i32.const CLOCK)) (f64.load offset=SOUND_ENDS (local.get $sound))))
 

@@ -55,11 +55,15 @@
         (br $next))))
   (i32.const 0))
 
-(func $activate_avm1 (param $context i32) (local $avm i32) (local $scope i32)
+(func $activate_avm1 (param $context i32) (local $avm i32) (local $scope i32) (local $version i32)
   (local.set $avm (i32.load offset=UPDATE_AVM1 (local.get $context)))
+  (local.set $version (i32.and (i32.const 255)
+    (call $"<DisplayObject as TDisplayObject>::swf_version" (i32.const KIND_MOVIE_CLIP) (@get REQUEST))))
+  ;; Older versions are as blind to letter case, but lack _global and text fields' properties.
+  (if (i32.lt_u (local.get $version) (i32.const 6)) (then (local.set $version (i32.const 6))))
   (local.set $scope (select
     (i32.load offset=AVM1_SCOPE (local.get $avm)) (i32.load offset=AVM1_OLD_SCOPE (local.get $avm))
-    (i32.gt_u (i32.load offset=4 (i32.const REQUEST)) (i32.const 6))))
+    (i32.gt_u (local.get $version) (i32.const 6))))
   (memory.fill (i32.const ACTIVATION) (i32.const 0) (i32.const 88))
   (i32.store8 (i32.const ACTIVATION) (i32.const AVM1_OBJECT)) ;; this
   (i32.store offset=4 (i32.const ACTIVATION) (i32.load (local.get $scope)))
@@ -72,7 +76,7 @@
   (i32.store offset=52 (i32.const ACTIVATION) (local.get $context))
   (i32.store offset=56 (i32.const ACTIVATION) (i32.const 3)) ;; a root activation with an empty name
   (i32.store offset=64 (i32.const ACTIVATION) (i32.const 1))
-  (i32.store8 offset=84 (i32.const ACTIVATION) (i32.load offset=4 (i32.const REQUEST))))
+  (i32.store8 offset=84 (i32.const ACTIVATION) (local.get $version)))
 
 ;; Then: the number of paths, and for each the object to start at (0 for the root), the number of
 ;; names, and those as strings. Each path gets an answer: its value, and how many names exist.

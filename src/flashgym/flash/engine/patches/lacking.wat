@@ -1,0 +1,41 @@
+;; Features that a game is refused. Python is told, so that it can say so.
+
+(func $host_lacks (@import "lacks") (param i32 i32))
+
+(func $note_stage_3d (@replace "stage_3d::request_context3d_internal" $request_context) (param i32 i32 i32 i32)
+  (call $host_lacks (i32.const LACKS_STAGE_3D) (i32.const 0))
+  (call $request_context (local.get 0) (local.get 1) (local.get 2) (local.get 3)))
+
+;; A refusal here would be a panic, though many games make a shader that they seldom use. So the
+;; handle is the parsed shader, and each of its methods returns that.
+(func $keep_shader (@replace "<WebCanvasRenderBackend as RenderBackend>::compile_pixelbender_shader")
+  (param $result i32) (param i32) (param $shader i32) (local $arc i32)
+  (call $host_lacks (i32.const LACKS_SHADERS) (i32.const 0))
+  (call $set_vtable (i32.const SHADER_VTABLE) (@table $drop_shader) (i32.const SHADER_SIZE))
+  (v128.store offset=12 (i32.const SHADER_VTABLE) (i32x4.splat (@table $itself)))
+  (local.set $arc (call $new_arc (i32.add (i32.const SHADER_SIZE) (i32.const 8))))
+  (drop (call $copy (i32.add (local.get $arc) (i32.const 8)) (local.get $shader) (i32.const SHADER_SIZE)))
+  (i32.store (local.get $result) (i32.const -1))
+  (i32.store offset=4 (local.get $result) (local.get $arc))
+  (i32.store offset=8 (local.get $result) (i32.const SHADER_VTABLE)))
+
+(func $itself (param i32) (result i32) (local.get 0))
+(func $drop_shader (param i32) (call $"ptr::drop_glue::<PixelBenderShader>" (local.get 0)))
+
+;; The web layer opens no file dialog while it believes that one is open.
+(func $refuse_dialog (param $ui i32)
+  (call $host_lacks (i32.const LACKS_FILE_DIALOG) (i32.const 0))
+  (i32.store8 offset=UI_DIALOG_OPEN (local.get $ui) (i32.const 1)))
+
+(func $refuse_open (@replace "<WebUiBackend as UiBackend>::display_file_open_dialog" $open_dialog) (param i32 i32 i32)
+  (call $refuse_dialog (local.get 1))
+  (call $open_dialog (local.get 0) (local.get 1) (local.get 2)))
+
+(func $refuse_open_many (@replace "<WebUiBackend as UiBackend>::display_file_open_dialog_multiple" $open_many_dialog)
+  (param i32 i32 i32)
+  (call $refuse_dialog (local.get 1))
+  (call $open_many_dialog (local.get 0) (local.get 1) (local.get 2)))
+
+(func $refuse_save (@replace "<WebUiBackend as UiBackend>::display_file_save_dialog" $save_dialog) (param i32 i32 i32 i32)
+  (call $refuse_dialog (local.get 1))
+  (call $save_dialog (local.get 0) (local.get 1) (local.get 2) (local.get 3)))

@@ -1,0 +1,139 @@
+"""A game as users have it on disk: a movie in a folder, a zip, or a projector."""
+
+import hashlib
+import os
+import posixpath
+import struct
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+
+from flashgym.errors import Error, suggest
+from flashgym.flash.movie import MAX_FILE_SIZE, SIGNATURES, Movie, parse_movie
+
+ZIP, PROJECTOR = b"PK\x03\x04", b"MZ"
+_PROJECTOR_MARK = struct.pack("<I", 0xFA123456)
+_PROJECTOR_TAIL = 1 << 16  # a signature may follow the mark
+_MAIN_NAMES = ("main", "game", "index")
+
+
+@dataclass(frozen=True)
+class Package:
+    sha256: str  # of the file as it came
+    movie: Movie
+    movie_folder: str  # where the movie lies among the side files: "" or "a/b/"
+    read_side_file: Callable[[str], bytes | None]
+    """Takes a path with slashes, in any letter case. None means that there is no such file."""
+
+
+def read_game_file(path: Path) -> bytes:
+    try:
+        _check_size(path.stat().st_size, str(path))
+        if not path.is_file():
+            raise Error(f"{path} is not a file.")
+        return path.read_bytes()
+    except OSError as cause:
+        raise Error(f"{path} cannot be read: {cause.strerror}.") from None
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_FILE_SIZE:
+        raise Error(f"{name} is larger than the limit of {MAX_FILE_SIZE >> 20} MB for a game.")
+
+
+def open_package(data: bytes, path: Path, movie_name: str | None = None) -> Package:
+    """`data` is the content of `path`. `movie_name` picks the main movie of a zip."""
+    sha256 = hashlib.sha256(data).hexdigest()
+    if data.startswith(ZIP):
+        archive = _Archive(data, path)
+        name = archive.main_movie(movie_name)
+        movie = parse_movie(archive.read(name) or b"", f"{name} in {path}")
+        return Package(sha256, movie, name[: name.rfind("/") + 1], archive.read)
+    if data.startswith(PROJECTOR):
+        data = _movie_in_projector(data, path)
+    return Package(sha256, parse_movie(data, str(path)), "", _Folder(path.parent).read)
+
+
+def _movie_in_projector(data: bytes, path: Path) -> bytes:
+    end = data.rfind(_PROJECTOR_MARK, -_PROJECTOR_TAIL)
+    start = end - int.from_bytes(data[end + 4 : end + 8], "little")
+    if not 0 <= start < end or data[start : start + 3] not in SIGNATURES:
+        raise Error(f"{path} is a program, but not a Flash projector with a movie at its end.")
+    return data[start:end]
+
+
+def _folded(name: str) -> str:
+    """Games were written for servers and disks that ignore these differences."""
+    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
+
+
+class _Folder:
+    def __init__(self, root: Path) -> None:
+        self._root = root.resolve()
+
+    def read(self, name: str) -> bytes | None:
+        path = self._root
+        try:
+            # Only names that a listing shows are followed, so "..", drives and devices are not.
+            for part in name.split("/"):
+                matches = [each for each in os.listdir(path) if _folded(each) == _folded(part)]  # noqa: PTH208
+                if not matches or part.startswith("."):
+                    return None
+                path /= part if part in matches else min(matches)
+            is_inside = path.resolve().is_relative_to(self._root) and path.is_file()
+        except (OSError, RuntimeError):  # the latter for links in a circle
+            return None
+        return read_game_file(path) if is_inside else None
+
+
+class _Archive:
+    _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+
+    def __init__(self, data: bytes, path: Path) -> None:
+        self._path = path
+        try:
+            self._zip = zipfile.ZipFile(BytesIO(data))
+        except self._FAULTS:
+            raise Error(f"{path} is a damaged or cut-off zip. Download it again.") from None
+        self._members = {
+            _folded(each.filename): each
+            for each in self._zip.infolist()
+            if each.filename[-1:] != "/" and not posixpath.basename(each.filename).startswith(".")
+        }
+
+    def read(self, name: str) -> bytes | None:
+        if not (member := self._members.get(_folded(name))):
+            return None
+        _check_size(member.file_size, f"{name} in {self._path}")
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            # The other methods unpack without a limit.
+            raise Error(f"{self._path} is packed by an unusual method. Unpack it and zip it again.")
+        try:
+            with self._zip.open(member) as file:
+                return file.read(member.file_size)
+        except self._FAULTS as cause:
+            raise Error(f"{name} in {self._path} does not unpack ({cause}).") from None
+
+    def main_movie(self, wanted: str | None) -> str:
+        movies = [name for name in self._members if name.endswith(".swf")]
+        if wanted is not None:
+            if _folded(wanted) not in self._members:
+                raise Error(f"{self._path} has no {wanted!r}. {suggest(wanted, movies)}")
+            return _folded(wanted)
+        if not movies:
+            raise Error(f"{self._path} is a zip with no .swf file in it.")
+        depth = min(name.count("/") for name in movies)
+        outermost = [name for name in movies if name.count("/") == depth]
+        # Not by the zip's own name: a game must not change when it is renamed.
+        named = [name for name in outermost if PurePosixPath(name).stem in _MAIN_NAMES]
+        for choice in (outermost, named):
+            if len(choice) == 1:
+                return choice[0]
+        raise Error(
+            f"{self._path} has several movies ({', '.join(outermost[:5])}). Name the main one as"
+            " game.movie in a manifest, or unpack the zip if they are different games."
+        )

@@ -1,0 +1,65 @@
+"""What a game needs and does not get. Nothing of this kind may pass in silence."""
+
+import re
+import warnings
+
+from flashgym.errors import CompatibilityWarning, GameCrash
+from flashgym.flash.engine import layout
+
+MAX_PROBLEMS = 100
+_MAX_LENGTH = 300
+_FEATURES = {
+    layout.LACKS_STAGE_3D: "Stage3D",
+    layout.LACKS_SHADERS: "Pixel Bender shaders",
+    layout.LACKS_DISPLACEMENT: "DisplacementMapFilter",
+    layout.LACKS_DEEP_FILTERS: f"filters nested more than {layout.MAX_FILTER_DEPTH} deep",
+    layout.LACKS_FILE_DIALOG: "a file dialog",
+}
+_LOG_LINE = re.compile(r"\s*(WARN|ERROR)\s+\S+\s+(.*)")
+
+_HARMLESS_STUB = re.compile(r"allow(Insecure)?Domain|loadPolicyFile|Menu|SharedObject\.close")
+_BLOCKED_HOST = re.compile(r'BlockedHost\("(?:\*\.)?([^"]+)')
+_FAILED_REQUEST = re.compile(r"Asynchronous error|Error during .*load")  # `network` reports these
+
+
+class Problems:
+    """Belongs to the machine and not to its state: a restore forgets nothing."""
+
+    def __init__(self) -> None:
+        self.seen: dict[str, None] = {}
+        self.to_announce: list[str] = []
+        self._last_error = ""
+
+    def add(self, problem: str, *, serious: bool = False) -> None:
+        problem = problem[:_MAX_LENGTH]
+        if problem not in self.seen and len(self.seen) < MAX_PROBLEMS * (1 + serious):
+            self.seen[problem] = None
+            if serious:
+                self.to_announce.append(problem)
+
+    def add_feature(self, feature: int, _: int) -> None:
+        self.add(f"The game needs {_FEATURES[feature]}, which flashgym lacks.", serious=True)
+
+    def add_server(self, host: str | None) -> None:
+        self.add(f"The game asks the server {host}, which it cannot reach.")
+
+    def add_log_line(self, line: str) -> None:
+        if not (parts := _LOG_LINE.match(line)):
+            return
+        level, message = parts.groups()
+        if stub := message.partition("Encountered stub: ")[2]:
+            if not _HARMLESS_STUB.search(stub):
+                self.add(f"The engine only pretends to have {stub}.")
+        elif blocked := _BLOCKED_HOST.search(message):
+            self.add_server(blocked[1])
+        elif message.startswith("No more actions will be executed"):
+            # Flash would carry on with the scripts turned off, and an agent would never know.
+            raise GameCrash(f"The game was stopped: {self._last_error.rstrip('.')}.")
+        elif level == "ERROR" and not _FAILED_REQUEST.match(message):
+            self._last_error = message
+            self.add(f"The engine reports: {message}")
+
+    def announce(self) -> None:
+        """Warn between frames: a filter may turn a warning into an exception."""
+        while self.to_announce:
+            warnings.warn(self.to_announce.pop(0), CompatibilityWarning, stacklevel=4)

@@ -8,6 +8,7 @@ import argparse
 import concurrent.futures
 import random
 import time
+import tomllib
 import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,8 +16,11 @@ from pathlib import Path
 import numpy as np
 from common import corpus, hardware, save_contact_sheet
 
-import flashgym
+from flashgym.library.games import FoundGame
+from flashgym.task.manifest import Manifest
+from flashgym.task.task import Task
 
+OPENINGS = tomllib.loads(Path(__file__).with_name("openings.toml").read_text("utf-8"))
 KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Space", "Enter", "x", "z", "a", "d"]
 STEP = 10
 PICTURES = 4
@@ -58,11 +62,24 @@ def state(machine):
     return machine.screen().tobytes(), repr(machine.variables())
 
 
+def start_game(path: Path):
+    opening = OPENINGS.get(path.stem, {})
+    manifest = Manifest(
+        game={"file": path.name},
+        flash={"url": opening.get("url")},
+        start={"script": opening.get("script", [])},
+    )
+    machine = FoundGame(path.stem, manifest, path).start(seed=0)
+    Task(manifest, machine, manifest.start).begin(seed=0)
+    machine.frames = 0
+    return machine
+
+
 def check(path: Path, frames: int) -> Result:
     warnings.simplefilter("ignore")
     result, start = Result(path.stem), time.perf_counter()
     try:
-        with flashgym.load(path) as machine, flashgym.load(path) as unwatched:
+        with start_game(path) as machine, start_game(path) as unwatched:
             inputs = random_inputs(machine.size, frames // STEP)
 
             def look():

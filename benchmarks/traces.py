@@ -14,18 +14,29 @@ from pathlib import Path
 import tomli  # Ruffle writes TOML 1.1
 
 import flashgym
+from flashgym.library.games import FoundGame
+from flashgym.task.manifest import Manifest
 
+MANIFEST = Manifest(game={"file": "test.swf"}, flash={"url": "file:///test.swf"})
 SUITES = ("avm1", "avm2", "timeline")
 LEFT_OUT = re.compile("fuzz|crash|secur")
 NOT_FOR_THE_MOVIE = {".as", ".fla", ".toml", ".md", ".xfl", ".flasm", ".abc", ".pcode"}
 NUMBER = r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 
 
+def settings_of(folder: Path) -> dict:
+    return tomli.loads((folder / "test.toml").read_text("utf-8"))
+
+
 def is_plain(folder: Path) -> bool:
-    settings = tomli.loads((folder / "test.toml").read_text("utf-8"))
+    settings = settings_of(folder)
     if settings.keys() & {"known_failure", "ignore", "subtests", "log_fetch"}:
         return False
-    files = {each.name for each in folder.iterdir() if each.suffix not in NOT_FOR_THE_MOVIE}
+    files = {
+        each.name
+        for each in folder.iterdir()
+        if each.suffix not in NOT_FOR_THE_MOVIE and "expected" not in each.name
+    }
     return files == {"test.swf", settings.get("output_path", "output.txt")}
 
 
@@ -45,11 +56,11 @@ def agree(got: str, wanted: str, tolerance: dict | None) -> bool:
 def run(folder: Path) -> str | None:
     """Return the first difference, if there is one."""
     warnings.simplefilter("ignore")
-    settings = tomli.loads((folder / "test.toml").read_text("utf-8"))
+    settings = settings_of(folder)
     expected = (folder / settings.get("output_path", "output.txt")).read_text("utf-8", "replace")
     stopped = ""
     try:
-        machine = flashgym.load(folder / "test.swf")
+        machine = FoundGame("test", MANIFEST, folder / "test.swf").start(seed=0)
     except flashgym.Error as error:
         return str(error).replace(str(folder), "")
     with machine:
@@ -84,8 +95,10 @@ def main() -> None:
     for folder, fault in faults.items():
         if fault:
             print(f"{folder.relative_to(root)}: {fault}")
-    passed = sum(not fault for fault in faults.values())
-    print(f"{passed} of {len(folders)} pass ({passed / len(folders):.1%})")
+    standard = [folder for folder in folders if "player_options" not in settings_of(folder)]
+    for name, group in {"All": folders, "For the standard player": standard}.items():
+        passed = sum(not faults[folder] for folder in group)
+        print(f"{name}: {passed} of {len(group)} pass ({passed / len(group):.1%})")
 
 
 if __name__ == "__main__":

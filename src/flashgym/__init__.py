@@ -7,8 +7,10 @@ from flashgym.env.registration import register_games
 from flashgym.errors import CompatibilityWarning, Error, GameCrash, VariableError
 
 if TYPE_CHECKING:
+    from flashgym.discovery.search import Search
     from flashgym.env.game_env import GameEnv, make
     from flashgym.env.paced import Game
+    from flashgym.env.replay import Replay
     from flashgym.env.vector.vector_env import GameVectorEnv, make_vec
     from flashgym.library.games import load
     from flashgym.machine import Machine
@@ -21,6 +23,8 @@ __all__ = [
     "GameEnv",
     "GameVectorEnv",
     "Machine",
+    "Replay",
+    "Search",
     "VariableError",
     "load",
     "make",
@@ -34,6 +38,8 @@ _HOMES = {
     "GameEnv": "env.game_env",
     "GameVectorEnv": "env.vector.vector_env",
     "Machine": "machine",
+    "Replay": "env.replay",
+    "Search": "discovery.search",
     "load": "library.games",
     "make": "env.game_env",
     "make_vec": "env.vector.vector_env",

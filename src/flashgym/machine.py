@@ -6,7 +6,7 @@ import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Final, Self, TypeAlias
+from typing import Any, ClassVar, Final, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,12 @@ class Snapshot:
     state: Any = field(repr=False)
 
 
+class Target(NamedTuple):
+    identity: int
+    name: str
+    is_button: bool  # the cursor is a hand
+
+
 class Machine(ABC):
     """A game that runs only when told to.
 
@@ -57,6 +63,12 @@ class Machine(ABC):
 
     identity: str
     """Equal for machines that can restore each other's snapshots."""
+
+    sha256: str
+    """Of the game's file."""
+
+    engine: str
+    """The build of the emulator."""
 
     def __init__(self) -> None:
         self.frames = 0
@@ -104,6 +116,10 @@ class Machine(ABC):
         if pointer != self.pointer:
             self.pointer = pointer
             self._move_pointer()
+
+    def under_pointer(self) -> Target | None:
+        """What would get a click now, if the machine can tell."""
+        return None
 
     def advance(self, frames: int = 1) -> None:
         """Run exactly this many frames."""

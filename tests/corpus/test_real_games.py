@@ -3,7 +3,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import flashgym
-from flashgym.library.importing import import_file
+from flashgym.library.importing import import_games
 from support.contract import play_randomly, state_of
 
 pytestmark = pytest.mark.corpus
@@ -12,7 +12,7 @@ ARROWS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"]
 
 @pytest.fixture
 def multitask(corpus):
-    assert import_file(corpus / "multitask.swf").id == "Flash/Multitask-v0"
+    assert import_games(corpus / "multitask.swf")[0].id == "Flash/Multitask-v0"
     with flashgym.make("Flash/Multitask-v0") as env:
         yield env
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import flashgym
 from flashgym.flash.movie import MAX_UNPACKED_SIZE
-from flashgym.library.importing import import_file
+from flashgym.library.importing import import_games
 from support.swf import avm1_movie
 
 MOVIE = avm1_movie("answer = 42", "stop()")
@@ -79,7 +79,7 @@ BAD = {
 @pytest.mark.parametrize("name", GOOD)
 def test_a_file_plays_and_imports(tmp_path, name):
     (tmp_path / name).write_bytes(GOOD[name])
-    for game in (tmp_path / name, import_file(tmp_path / name).id):
+    for game in (tmp_path / name, import_games(tmp_path / name)[0].id):
         with flashgym.load(game) as machine:
             machine.advance(2)
             assert machine.read("answer") == 42
@@ -105,7 +105,7 @@ def test_files_past_the_limits_are_refused(tmp_path):
 
 def test_a_zip_brings_its_side_files_into_the_library(tmp_path):
     (tmp_path / "g.zip").write_bytes(zipped({"x/g.swf": READER, "x/data/level.TXT": "size=7"}))
-    game_id = import_file(tmp_path / "g.zip").id
+    game_id = import_games(tmp_path / "g.zip")[0].id
     (tmp_path / "g.zip").unlink()
     with flashgym.load(game_id) as machine:
         machine.advance(3)

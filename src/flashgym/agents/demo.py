@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from flashgym.agents.reports import save_gif, save_learning_curve
+from flashgym.agents.reports import save_learning_curve
 from flashgym.agents.tabular import Settings, TabularAgent
 from flashgym.env.game_env import GameEnv, Info, make
+from flashgym.env.video import save_video
 from flashgym.machine import Pixels
 
 GAME = "Flash/JuggleBalance-v0"
@@ -58,7 +59,7 @@ def _film(agent: TabularAgent, frameskip: int, path: Path) -> None:
             for _ in range(frameskip // _GIF_FRAMESKIP):
                 picture, _, terminated, _, info = env.step(action)
                 frames.append(picture)
-    save_gif(frames, rate, path)
+    save_video(frames, rate, path)
 
 
 def run_demo(folder: Path, seed: int, report: Callable[[str, float], None]) -> DemoResult:

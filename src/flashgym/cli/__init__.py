@@ -6,12 +6,17 @@ from typing import Annotated
 import typer
 
 import flashgym
-from flashgym.cli import bench, demo, games
+from flashgym.cli import bench, demo, discover, episodes, games, search
 from flashgym.cli.output import print_error
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo.demo)
 app.command()(bench.bench)
+app.command()(episodes.play)
+app.command()(episodes.replay)
+app.command()(search.search)
+games.app.command()(discover.probe)
+games.app.command()(discover.check)
 app.add_typer(games.app, name="games")
 
 

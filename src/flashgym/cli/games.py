@@ -1,58 +1,146 @@
-"""`flashgym games`"""
+"""`flashgym games`: the commands that look after the library."""
 
 import dataclasses
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from flashgym.cli.output import JsonOption, plain, print_error, print_json, print_table, progress
 from flashgym.errors import Error
 
-app = typer.Typer(no_args_is_help=True, help="Import and list games.")
+if TYPE_CHECKING:
+    from flashgym.library.importing import Outcome
+
+T = TypeVar("T")
+app = typer.Typer(no_args_is_help=True, help="Import, list, probe, check and share games.")
+LabelOption = Annotated[
+    list[str] | None, typer.Option("--label", help="Only games with this label. May be repeated.")
+]
+IdArgument = Annotated[str, typer.Argument(help="A game's id.")]
 
 
-@app.command("import")
-def import_games(
-    paths: Annotated[list[Path], typer.Argument(help="Game files, or folders to search for them.")],
-    as_json: JsonOption = False,
-) -> None:
-    """Copy games into your library. Known ones are recognised by their hash, whatever their
-    name."""
-    from flashgym.library.importing import candidates, import_file
-
-    files = [file for path in paths for file in candidates(path)]
-    if not files:
-        raise Error(f"There are no games in {', '.join(map(str, paths))}.")
+def _bring(items: Sequence[T], bring: Callable[[T], "Outcome"], as_json: bool) -> None:
     outcomes = []
     with progress() as report:
-        for index, file in enumerate(files):
-            if len(files) > 1:
-                report(f"Importing {file.name}", index / len(files))
-            outcomes.append(import_file(file))
+        for done, item in enumerate(items):
+            if len(items) > 1:
+                report(f"Game {done + 1:,} of {len(items):,}", done / len(items))
+            outcomes.append(bring(item))
     if as_json:
         print_json([dataclasses.asdict(outcome) for outcome in outcomes])
     else:
         for outcome in outcomes:
-            if outcome.error:
-                print_error(outcome.error)
-            else:
+            if outcome.status == "failed":
+                print_error(str(outcome.error))
+            elif outcome.id:
                 note = "" if outcome.has_manifest else " (no manifest, so no rewards yet)"
                 print(plain(f"{outcome.source}: {outcome.status} as {outcome.id}{note}"))
-    if any(outcome.error for outcome in outcomes):
+            else:
+                print(plain(f"{outcome.source}: {outcome.status}"))
+    if any(outcome.status == "failed" for outcome in outcomes):
         raise typer.Exit(1)
 
 
-@app.command("list")
-def list_games(as_json: JsonOption = False) -> None:
-    """List the games that flashgym knows, and whether you have each."""
-    from flashgym.library.listing import list_all
+@app.command("import")
+def import_games(
+    sources: Annotated[list[str], typer.Argument(help="Files, folders, zips or web addresses.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Copy games into your library. Known ones are recognised by their hash."""
+    from flashgym.library.importing import import_source
+    from flashgym.library.sources import find_sources
 
-    games = list_all()
+    if not (found := [source for given in sources for source in find_sources(given)]):
+        raise Error(f"There are no games in {', '.join(sources)}.")
+    _bring(found, import_source, as_json)
+
+
+@app.command("list")
+def list_games(labels: LabelOption = None, as_json: JsonOption = False) -> None:
+    """List the games that flashgym knows, and whether you have each."""
+    from flashgym.library.listing import list_games
+
+    games = list_games(labels or [])
     if as_json:
         print_json([vars(game) for game in games])
         return
     rows = (
-        (game.id, game.status, "yes" if game.has_manifest else "no", game.title) for game in games
+        (game.id, game.status, game.made_by or "-", game.title, " ".join(game.labels))
+        for game in games
     )
-    print_table(("ID", "STATUS", "REWARDS", "TITLE"), rows)
+    print_table(("ID", "STATUS", "MANIFEST BY", "TITLE", "LABELS"), rows)
+
+
+@app.command()
+def show(game: IdArgument, as_json: JsonOption = False) -> None:
+    """Show what is known of a game, and where its files are."""
+    from flashgym.library.details import describe
+
+    details = describe(game)
+    if as_json:
+        print_json(details)
+        return
+    texts = {
+        key: ", ".join(each) if isinstance(each, list) else each for key, each in details.items()
+    }
+    print_table(
+        ("WHAT", "IS"), ((key.replace("_", " "), text) for key, text in texts.items() if text)
+    )
+
+
+@app.command()
+def remove(game: IdArgument, as_json: JsonOption = False) -> None:
+    """Delete a game's file from your library. Your manifest and states for it are kept."""
+    from flashgym.library import store
+    from flashgym.library.listing import find_listed
+
+    listed = find_listed(game)
+    if not (entry := store.by_hash(listed.sha256 or "")):
+        raise Error(f"{listed.id} is {listed.status}, so there is nothing to remove.")
+    store.remove(entry)
+    kept = str(entry.folder) if entry.folder.exists() else None
+    if as_json:
+        print_json({"removed": listed.id, "kept": kept})
+    else:
+        print(
+            plain(f"Removed {listed.id}." + f" Its other files are still in {kept}." * bool(kept))
+        )
+
+
+@app.command()
+def publish(
+    folder: Annotated[Path, typer.Argument(help="Where to write it, for a web server to serve.")],
+    labels: LabelOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write your library as a game repository. Share only games that you may."""
+    from flashgym.library import remote
+
+    with progress() as report:
+        offers = remote.publish(folder, labels or [], report)
+    if as_json:
+        print_json([offer.model_dump() for offer in offers])
+    else:
+        print(plain(f"Wrote {len(offers):,} games to {folder}."))
+
+
+@app.command()
+def pull(
+    ids: Annotated[list[str] | None, typer.Argument(help="By default, all of its games.")] = None,
+    url: Annotated[
+        str | None, typer.Option("--from", envvar="FLASHGYM_REMOTE", help="The repository.")
+    ] = None,
+    labels: LabelOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Download games and their manifests from a game repository, and check their hashes."""
+    from flashgym.library.remote import Remote
+
+    if not url:
+        raise Error("Name the repository with --from URL, or set FLASHGYM_REMOTE.")
+    remote = Remote(url)
+    if not (offers := remote.choose(ids or [], labels or [])):
+        raise Error(f"{url} has no such games.")
+    _bring(offers, remote.pull, as_json)

@@ -10,6 +10,9 @@ from flashgym.errors import Error
 GameArgument = Annotated[
     str, typer.Argument(help="An id, a game's file, or a folder with a game.toml.")
 ]
+ReplayGameOption = Annotated[
+    str | None, typer.Option("--game", help="A replay's game, if it is not in your library.")
+]
 SizeOption = Annotated[
     str | None, typer.Option(metavar="WIDTHxHEIGHT", help="The size of the pictures.")
 ]

@@ -3,21 +3,26 @@
 import copy
 import hashlib
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from flashgym.env.observations import Observer
+from flashgym.env.recorder import Recording
 from flashgym.env.registration import ENTRY_POINT
+from flashgym.env.replay import SUFFIX, Replay, start_task
 from flashgym.env.settings import RENDER_MODES, configure
+from flashgym.env.states import find_state
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
 from flashgym.machine import Pixels, check_whole_number
-from flashgym.task.actions import ActionMap, Controls
-from flashgym.task.manifest import Actions
-from flashgym.task.task import Task
+from flashgym.task.actions import Controls
+
+if TYPE_CHECKING:
+    from flashgym.env.window import Window
 
 Info = dict[str, Any]
 
@@ -33,6 +38,7 @@ class EnvSnapshot:
     generator: np.random.Generator = field(repr=False)
     seed: int = field(repr=False)
     reward_terms: dict[str, float] = field(repr=False)
+    recording: Recording | None = field(repr=False)
 
 
 class GameEnv(gymnasium.Env[Any, Any]):
@@ -49,17 +55,26 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self._observer = Observer(self.manifest)
         self.observation_space = self._observer.space
 
+        record, state = options.get("record"), options.get("state")
+        self._records = bool(record)
+        self._record_folder = Path(record).absolute() if record and record is not True else None
+        self._recording: Recording | None = None
+        self._saved_as: Path | None = None
+        self._window: Window | None = None
+
         self.machine = found.start(seed=0)
         try:
-            self.task = Task(
-                self.manifest, self.machine, self.manifest.start, options.get("reward_function")
-            )
-            self.actions = ActionMap(
-                self.manifest.actions or Actions(**self.machine.default_actions), self.machine
+            self._after = None
+            if not (state is None or (isinstance(state, str) and state in self.manifest.states)):
+                self._after = find_state(state, self.machine, list(self.manifest.states))
+            function = options.get("reward_function")
+            self.task = start_task(
+                self.manifest, self.machine, self._after, reward_function=function
             )
         except Error as cause:
             self.machine.close()
             raise type(cause)(f"{self.name}: {cause}") from None
+        self.actions = self.task.actions
         self.action_space = self.actions.space
         self.metadata = {
             **self.metadata,
@@ -78,10 +93,17 @@ class GameEnv(gymnasium.Env[Any, Any]):
         if options:
             raise Error(f"reset() takes no options, but got {list(options)}. Give them to make().")
         super().reset(seed=None if seed is None else check_whole_number("seed", seed, minimum=0))
-        self.steps = None
-        self.task.begin(int(self.np_random.integers(2**63)), keep_mouse=self.actions.uses_mouse)
+        self.save_episode()
+        self.steps, self._recording, self._saved_as = None, None, None
+        game_seed = int(self.np_random.integers(2**63))
+        self.task.begin(game_seed)
+        if self._records:
+            self._recording = Recording(self.manifest, self._after, game_seed)
+            self._recording.note_step(self.task)
         self.steps, self._controls, self._reward_terms = 0, Controls(), self.task.no_shares()
         self.metadata["render_fps"] = self.machine.frame_rate / self.options.frameskip
+        if self.render_mode == "human":
+            self.show()
         return self.observe(), self.info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
@@ -90,8 +112,19 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
     def act(self, action: Any) -> tuple[float, bool, bool]:
         """`step`, without the observation and the info."""
+        self._steps_so_far()
+        reward, terminated, truncated = self.control(self.actions.decode(action))
+        if terminated or truncated:
+            self.save_episode()
+        if self.render_mode == "human":
+            self.window().read_controls()  # a window that is never asked seems to hang
+            self.show()
+        return reward, terminated, truncated
+
+    def control(self, wanted: Controls) -> tuple[float, bool, bool]:
+        """Take a step with any buttons, whether or not an action stands for them."""
         steps, task, sticky = self._steps_so_far(), self.task, self.options.sticky
-        wanted = self.actions.decode(action)
+        recording = self._recording
         if task.ended_by:
             self._reward_terms = task.no_shares()
             return 0.0, True, False
@@ -100,11 +133,15 @@ class GameEnv(gymnasium.Env[Any, Any]):
             if not (sticky and self.np_random.random() < sticky):
                 self._controls = wanted
             self._controls.apply(self.machine)
+            if recording:
+                recording.frames.append(self._controls)
             task.play_frame()
             if task.ended_by:
                 break
         self._reward_terms = task.finish_step()
-        self.steps = steps + 1
+        self.steps, self._saved_as = steps + 1, None
+        if recording:
+            recording.note_step(task)
         terminated, limit = task.ended_by is not None, self.options.max_steps
         truncated = not terminated and limit is not None and self.steps >= limit
         return sum(self._reward_terms.values(), 0.0), terminated, truncated
@@ -131,7 +168,39 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return info
 
     def render(self) -> Pixels | None:
-        return self.machine.screen() if self.render_mode else None
+        return self.machine.screen() if self.render_mode == "rgb_array" else None
+
+    def window(self) -> "Window":
+        if self._window is None:
+            from flashgym.env.window import Window
+
+            self._window = Window(self.name, self.machine.size, self.machine.buttons)
+        return self._window
+
+    def show(self) -> None:
+        self.window().show(self.machine.screen(), self.machine.frame_rate / self.options.frameskip)
+
+    def replay(self) -> Replay:
+        """The episode so far. The environment must have been made with `record`."""
+        if self._recording is None:
+            raise Error("Nothing is being recorded. Give record=True to make(), and call reset().")
+        # A path would tell whoever gets the file about the user's folders.
+        name = self.manifest.id or Path(self.manifest.game.file).stem
+        return self._recording.to_replay(name, self.task, is_intact=self.steps is not None)
+
+    def save_episode(self) -> Path | None:
+        """Write the episode into the folder given as `record`, unless it is empty or is there."""
+        if (
+            self._record_folder
+            and self._recording
+            and self._recording.frames
+            and not self._saved_as
+        ):
+            replay = self.replay()
+            path = self._record_folder / f"{replay.steps}-steps-{replay.digest()[:12]}{SUFFIX}"
+            replay.save(path)
+            self._saved_as = path
+        return self._saved_as
 
     def snapshot(self) -> EnvSnapshot:
         return EnvSnapshot(
@@ -142,6 +211,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             copy.deepcopy(self.np_random),
             self.np_random_seed,
             dict(self._reward_terms),
+            self._recording and self._recording.copy(),
         )
 
     def restore(self, snapshot: EnvSnapshot) -> tuple[Any, Info]:
@@ -159,11 +229,21 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self.task.restore(snapshot.task)
         self.steps, self._controls = snapshot.steps, snapshot.controls
         self._np_random, self._np_random_seed = copy.deepcopy(snapshot.generator), snapshot.seed
-        self._reward_terms = dict(snapshot.reward_terms)
+        self._reward_terms, self._saved_as = dict(snapshot.reward_terms), None
+        self._recording = (
+            snapshot.recording.copy() if snapshot.recording and self._records else None
+        )
         return self.observe(), self.info()
 
     def close(self) -> None:
-        self.machine.close()
+        try:
+            self.save_episode()
+        finally:
+            self._recording = None
+            self.machine.close()
+            if self._window:
+                self._window.close()
+                self._window = None
 
 
 def make(game: GameName, **options: Any) -> GameEnv:
@@ -177,11 +257,13 @@ def make(game: GameName, **options: Any) -> GameEnv:
         size=(84, 84), grayscale=True: of the picture; the size is (width, height).
         sticky=0.0: the chance that a frame keeps the previous frame's action.
         max_steps: after which an episode is truncated.
-        state, scenario: the name of one in the manifest.
+        state: the name of a start state, or a replay to start at the end of.
+        scenario: the name of one in the manifest.
         actions: in place of the manifest's table of that name.
         reward_weights: new weights for reward terms, by name.
         reward_function: `f(before, after)` of the variables, added to the reward each frame.
-        render_mode=None: or "rgb_array".
+        render_mode=None: or "rgb_array", or "human" for a window.
+        record=False: True keeps each episode for `replay()`; a folder also gets it as a file.
     """
     env = GameEnv(game, **options)
     env.spec = EnvSpec(

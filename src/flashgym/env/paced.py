@@ -161,7 +161,7 @@ class Game:
         machine, controls = self._machine, self.controls
         if controls.wants_restart:
             controls.wants_restart = False
-            self._task.begin(self._new_seed(), keep_mouse=True)
+            self._task.begin(self._new_seed())
         self._frames_due += max(1, machine.frame_rate / self._fps) if self._fps else 1
         while self._frames_due > 0.001:
             self._frames_due -= 1

@@ -1,5 +1,6 @@
 """Fold the arguments of `make` into a manifest."""
 
+import os
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from flashgym.task.manifest import Actions, Manifest, Options, Reward
 from flashgym.task.parsing import validate
 
 T = TypeVar("T")
-RENDER_MODES = ["rgb_array"]
+RENDER_MODES = ["rgb_array", "human"]
 _ARGUMENTS = (
     *Options.model_fields,
     "state",
@@ -19,6 +20,7 @@ _ARGUMENTS = (
     "reward_weights",
     "reward_function",
     "render_mode",
+    "record",
 )
 
 
@@ -47,6 +49,8 @@ def configure(manifest: Manifest, arguments: Mapping[str, Any]) -> Manifest:
             f"reward_function must be a function f(before, after), not"
             f" {given['reward_function']!r}."
         )
+    if not isinstance(record := given.get("record", False), bool | str | os.PathLike):
+        raise Error(f"record must be True, False or a folder, not {record!r}.")
     if not isinstance(weights := given.get("reward_weights", {}), Mapping):
         raise Error(
             f"reward_weights must be a dict from names of terms to weights, not {weights!r}."
@@ -54,8 +58,8 @@ def configure(manifest: Manifest, arguments: Mapping[str, Any]) -> Manifest:
 
     options = {name: given.get(name, value) for name, value in manifest.options}
     changes: dict[str, Any] = {"options": validate(Options, options, "make()")}
-    if "state" in given:
-        changes["start"] = _choose("state", given["state"], manifest.states)
+    if isinstance(state := given.get("state"), str) and state in manifest.states:
+        changes["start"] = manifest.states[state]
     if "scenario" in given:
         chosen = _choose("scenario", given["scenario"], manifest.scenarios)
         changes |= {key: getattr(chosen, key) for key in chosen.given("actions", "rewards", "end")}
@@ -63,6 +67,8 @@ def configure(manifest: Manifest, arguments: Mapping[str, Any]) -> Manifest:
         changes["actions"] = validate(Actions, given["actions"], "make(actions=...)")
     rewards = changes["rewards"] = dict(changes.get("rewards", manifest.rewards))
     for name, weight in weights.items():
-        term = _choose("reward term", name, rewards).model_dump() | {"weight": weight}
+        term = _choose("reward term", name, rewards).model_dump(exclude_unset=True) | {
+            "weight": weight
+        }
         rewards[name] = validate(Reward, term, f"make(reward_weights={{{name!r}: ...}})")
     return manifest.model_copy(update=changes)

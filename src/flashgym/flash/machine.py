@@ -15,7 +15,8 @@ from flashgym.flash.engine.instance import Instance
 from flashgym.flash.engine.module import engine_build
 from flashgym.flash.package import Package
 from flashgym.flash.variables.access import Variables
-from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_whole_number
+from flashgym.flash.variables.heap import display_name
+from flashgym.machine import Absent, Machine, Pixels, Size, Target, Value, check_whole_number
 
 _FIRST_DATE = 1_276_603_200_000  # noon on 15 June 2010, UTC, in ms
 _DATE_SPREAD = 3_600_000
@@ -45,7 +46,7 @@ class FlashMachine(Machine):
     def __init__(self, package: Package, settings: PageSettings, seed: int) -> None:
         super().__init__()
         movie = package.movie
-        self.size = movie.size
+        self.size, self.sha256, self.engine = movie.size, package.sha256, f"ruffle-{engine_build()}"
         self.identity = hashlib.sha256(
             f"{engine_build()} {package.sha256} {len(movie.data)} {settings}".encode()
         ).hexdigest()
@@ -72,6 +73,20 @@ class FlashMachine(Machine):
     @property
     def problems(self) -> list[str]:
         return list(self._problems.seen)
+
+    def under_pointer(self) -> Target | None:
+        memory = self._instance.memory
+        root = memory.word(memory.word(self._player() + layout.PLAYER_ARENA) + layout.ARENA_ROOT)
+        if memory.word(root + layout.ROOT_HOVERED) == layout.NONE:
+            return None
+        hovered = memory.word(root + layout.ROOT_HOVERED + 4)
+        name, is_button = display_name(memory, hovered), self._page.world.cursor == "pointer"
+        if (
+            name.startswith("instance")
+            and memory.word(hovered + layout.DISPLAY_PARENT) != layout.NONE
+        ):
+            name = display_name(memory, memory.word(hovered + layout.DISPLAY_PARENT + 4))
+        return Target(hovered, name, is_button)
 
     def _player(self) -> int:
         self._instance.check_usable()

@@ -21,6 +21,10 @@ _PROJECTOR_TAIL = 1 << 16  # a signature may follow the mark
 _MAIN_NAMES = ("main", "game", "index")
 
 
+class NoMovie(Error):
+    """A zip or a program that has nothing to do with Flash."""
+
+
 @dataclass(frozen=True)
 class Package:
     sha256: str  # of the file as it came
@@ -45,24 +49,25 @@ def _check_size(size: int, name: str) -> None:
         raise Error(f"{name} is larger than the limit of {MAX_FILE_SIZE >> 20} MB for a game.")
 
 
-def open_package(data: bytes, path: Path, movie_name: str | None = None) -> Package:
-    """`data` is the content of `path`. `movie_name` picks the main movie of a zip."""
+def open_package(data: bytes, label: str, folder: Path, movie_name: str | None = None) -> Package:
+    """`label` is for messages. A zip holds its own side files, and `movie_name` is its main movie;
+    any other game has them in `folder`."""
     sha256 = hashlib.sha256(data).hexdigest()
     if data.startswith(ZIP):
-        archive = _Archive(data, path)
+        archive = Archive(BytesIO(data), label)
         name = archive.main_movie(movie_name)
-        movie = parse_movie(archive.read(name) or b"", f"{name} in {path}")
+        movie = parse_movie(archive.read_member(name), f"{name} in {label}")
         return Package(sha256, movie, name[: name.rfind("/") + 1], archive.read)
     if data.startswith(PROJECTOR):
-        data = _movie_in_projector(data, path)
-    return Package(sha256, parse_movie(data, str(path)), "", _Folder(path.parent).read)
+        data = _movie_in_projector(data, label)
+    return Package(sha256, parse_movie(data, label), "", _Folder(folder).read)
 
 
-def _movie_in_projector(data: bytes, path: Path) -> bytes:
+def _movie_in_projector(data: bytes, label: str) -> bytes:
     end = data.rfind(_PROJECTOR_MARK, -_PROJECTOR_TAIL)
     start = end - int.from_bytes(data[end + 4 : end + 8], "little")
     if not 0 <= start < end or data[start : start + 3] not in SIGNATURES:
-        raise Error(f"{path} is a program, but not a Flash projector with a movie at its end.")
+        raise NoMovie(f"{label} is a program, but not a Flash projector with a movie at its end.")
     return data[start:end]
 
 
@@ -90,50 +95,64 @@ class _Folder:
         return read_game_file(path) if is_inside else None
 
 
-class _Archive:
+class Archive:
     _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
-    def __init__(self, data: bytes, path: Path) -> None:
-        self._path = path
+    def __init__(self, file: Path | BytesIO, label: str) -> None:
+        self._label = label
         try:
-            self._zip = zipfile.ZipFile(BytesIO(data))
+            self._zip = zipfile.ZipFile(file)
         except self._FAULTS:
-            raise Error(f"{path} is a damaged or cut-off zip. Download it again.") from None
+            raise Error(f"{label} is a damaged or cut-off zip. Download it again.") from None
         self._members = {
             _folded(each.filename): each
             for each in self._zip.infolist()
             if each.filename[-1:] != "/" and not posixpath.basename(each.filename).startswith(".")
         }
 
+    def names(self) -> list[str]:
+        return sorted(member.filename.replace("\\", "/") for member in self._members.values())
+
+    def movies(self) -> list[str]:
+        return [name for name in self.names() if name.lower().endswith(".swf")]
+
     def read(self, name: str) -> bytes | None:
-        if not (member := self._members.get(_folded(name))):
-            return None
-        _check_size(member.file_size, f"{name} in {self._path}")
+        return self.read_member(name) if _folded(name) in self._members else None
+
+    def read_member(self, name: str) -> bytes:
+        member = self._members[_folded(name)]
+        _check_size(member.file_size, f"{name} in {self._label}")
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             # The other methods unpack without a limit.
-            raise Error(f"{self._path} is packed by an unusual method. Unpack it and zip it again.")
+            raise Error(
+                f"{self._label} is packed by an unusual method. Unpack it and zip it again."
+            )
         try:
             with self._zip.open(member) as file:
                 return file.read(member.file_size)
         except self._FAULTS as cause:
-            raise Error(f"{name} in {self._path} does not unpack ({cause}).") from None
+            raise Error(f"{name} in {self._label} does not unpack ({cause}).") from None
 
-    def main_movie(self, wanted: str | None) -> str:
-        movies = [name for name in self._members if name.endswith(".swf")]
-        if wanted is not None:
-            if _folded(wanted) not in self._members:
-                raise Error(f"{self._path} has no {wanted!r}. {suggest(wanted, movies)}")
-            return _folded(wanted)
-        if not movies:
-            raise Error(f"{self._path} is a zip with no .swf file in it.")
-        depth = min(name.count("/") for name in movies)
+    def main_movies(self) -> list[str]:
+        """The outermost, or the one among those whose name says so."""
+        movies = self.movies()
+        depth = min((name.count("/") for name in movies), default=0)
         outermost = [name for name in movies if name.count("/") == depth]
         # Not by the zip's own name: a game must not change when it is renamed.
-        named = [name for name in outermost if PurePosixPath(name).stem in _MAIN_NAMES]
-        for choice in (outermost, named):
-            if len(choice) == 1:
-                return choice[0]
-        raise Error(
-            f"{self._path} has several movies ({', '.join(outermost[:5])}). Name the main one as"
-            " game.movie in a manifest, or unpack the zip if they are different games."
-        )
+        named = [name for name in outermost if PurePosixPath(name).stem.lower() in _MAIN_NAMES]
+        is_one_folder = len(set(map(posixpath.dirname, outermost))) == 1
+        return named if len(named) == 1 and is_one_folder else outermost
+
+    def main_movie(self, wanted: str | None) -> str:
+        if wanted is not None:
+            if _folded(wanted) not in self._members:
+                raise Error(f"{self._label} has no {wanted!r}. {suggest(wanted, self.movies())}")
+            return wanted.replace("\\", "/")
+        if not (mains := self.main_movies()):
+            raise NoMovie(f"{self._label} is a zip with no .swf file in it.")
+        if len(mains) > 1:
+            raise Error(
+                f"{self._label} has several movies ({', '.join(mains[:5])}). Name the main one as"
+                " game.movie in a manifest, or import the zip if they are different games."
+            )
+        return mains[0]

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 FOLDER = Path(__file__).with_name("games")
 
 
+@functools.cache
 def shipped_ids() -> list[str]:
     return sorted(path.stem.replace(".", "/", 1) for path in FOLDER.glob("*.toml"))
 
@@ -19,7 +20,11 @@ def shipped_manifest(game_id: str) -> "Manifest":
     # Imported here: `import flashgym` needs only the ids, and pydantic is slow to load.
     from flashgym.task.parsing import read_manifest
 
-    return read_manifest(FOLDER / f"{game_id.replace('/', '.')}.toml")
+    return read_manifest(manifest_path(game_id))
+
+
+def manifest_path(game_id: str) -> Path:
+    return FOLDER / f"{game_id.replace('/', '.')}.toml"
 
 
 def is_bundled(manifest: "Manifest") -> bool:

@@ -9,11 +9,10 @@ from urllib.parse import quote
 from flashgym.errors import Error, suggest
 from flashgym.flash.package import open_package, read_game_file
 from flashgym.library import catalog, store
+from flashgym.library.store import MANIFEST_NAME
 from flashgym.machine import Machine
 from flashgym.task.manifest import GameFile, Manifest
 from flashgym.task.parsing import read_manifest
-
-MANIFEST_NAME = "game.toml"
 
 
 @dataclass(frozen=True)
@@ -27,13 +26,9 @@ class FoundGame:
         from flashgym.flash.browser.page import PageSettings
         from flashgym.flash.machine import FlashMachine
 
-        package = open_package(read_game_file(self.path), self.path, self.manifest.game.movie)
-        if (hashes := self.manifest.game.sha256) and package.sha256 not in hashes:
-            raise Error(
-                f"{self.path} is not the file that the manifest was written for:"
-                f" its SHA-256 is {package.sha256},"
-                f" not {' or '.join(hashes)}. Get that version, or add this hash to game.sha256."
-            )
+        data, game = read_game_file(self.path), self.manifest.game
+        package = open_package(data, str(self.path), self.path.parent, game.movie)
+        game.check_hash(package.sha256, self.path)
         given = self.manifest.flash.model_dump(exclude_none=True)
         given.setdefault("url", f"http://localhost/{quote(package.movie_folder)}game.swf")
         return FlashMachine(package, PageSettings(**given), seed)
@@ -81,6 +76,8 @@ def _by_id(game_id: str) -> FoundGame | None:
         if shipped.lower() == game_id.lower():
             return _with_manifest(shipped, catalog.shipped_manifest(shipped), catalog.FOLDER)
     if game_id.rpartition("-v")[2].isdigit() and (entry := store.by_id(game_id)):
+        if entry.manifest_path.exists():
+            return FoundGame(entry.id, read_manifest(entry.manifest_path), entry.path)
         return _without_manifest(entry.id, entry.path)
     return None
 

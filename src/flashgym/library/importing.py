@@ -1,77 +1,79 @@
-"""Bring game files into the user's library."""
+"""Bring games into the user's library. Each is whole, or else not there, whenever it is stopped."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from flashgym.errors import Error
-from flashgym.flash.movie import SIGNATURES, Movie
-from flashgym.flash.package import open_package, read_game_file
+from flashgym.flash.movie import Movie
+from flashgym.flash.package import NoMovie, open_package
+from flashgym.folders import write_atomically
 from flashgym.library import catalog, store
+from flashgym.library.sources import Source, find_sources
+from flashgym.task.parsing import parse_manifest, read_manifest
 
 
 @dataclass(frozen=True)
 class Outcome:
     source: str
-    status: Literal["imported", "already there", "failed"]
+    status: Literal["imported", "already there", "failed", "not a game"]
     id: str | None = None
     sha256: str | None = None
     has_manifest: bool = False
     error: str | None = None
 
 
-def candidates(path: Path) -> Iterator[Path]:
-    """The path itself or, in a folder, every file that is a game by its name or its first bytes."""
-    if not path.is_dir():
-        yield path
-        return
-    for file in sorted(path.rglob("*")):
-        if (
-            file.is_file()
-            and not file.name.startswith(".")
-            and (file.suffix.lower() == ".swf" or _starts_like_a_game(file))
-        ):
-            yield file
+def import_games(given: str | Path) -> list[Outcome]:
+    return [import_source(source) for source in find_sources(str(given))]
 
 
-def _starts_like_a_game(path: Path) -> bool:
+def import_source(source: Source) -> Outcome:
     try:
-        with path.open("rb") as file:
-            return file.read(3) in SIGNATURES
-    except OSError:
-        return True  # so that it is reported
-
-
-def import_file(path: Path) -> Outcome:
-    try:
-        data = read_game_file(path)
-        package = open_package(data, path)
+        manifest = None
+        if source.manifest:
+            read_manifest(source.manifest)  # for its checks
+            manifest = source.manifest.read_bytes()
+        return add_game(source.label, source.name, source.read(), manifest)
+    except NoMovie as error:
+        return Outcome(
+            source.label, "not a game" if source.is_guess else "failed", error=str(error)
+        )
     except Error as error:
-        return Outcome(str(path), "failed", error=str(error))
-    known_ids = catalog.ids_for_hash(package.sha256)
-    entry = store.by_hash(package.sha256)
+        return Outcome(source.label, "failed", error=str(error))
+
+
+def add_game(label: str, name: str, data: bytes, manifest_text: bytes | None) -> Outcome:
+    """The manifest is kept unless the user has one for this game already."""
+    manifest = None if manifest_text is None else parse_manifest(manifest_text, label)
+    package = open_package(data, label, Path(), manifest.game.movie if manifest else None)
+    sha256 = package.sha256
+    if manifest:
+        manifest.game.check_hash(sha256, label)
+    known_ids = catalog.ids_for_hash(sha256)
+    entry = store.by_hash(sha256)
     is_new = entry is None or not entry.path.is_file()
     if entry is None:
-        game_id = known_ids[0] if known_ids else _new_id(path.stem, package.sha256)
-        entry = store.Entry(package.sha256, game_id, "game.swf", _describe(package.movie))
+        game_id = (
+            known_ids[0] if known_ids else _new_id(manifest.id if manifest else None, name, sha256)
+        )
+        entry = store.Entry(sha256, game_id, _describe(package.movie))
+    if manifest_text is not None and not entry.manifest_path.exists():
+        write_atomically(entry.manifest_path, manifest_text)
     if is_new:
         store.add(entry, data)
-    status: Literal["imported", "already there"] = "imported" if is_new else "already there"
-    return Outcome(str(path), status, entry.id, package.sha256, bool(known_ids))
+    has_manifest = bool(known_ids) or entry.manifest_path.exists()
+    return Outcome(label, "imported" if is_new else "already there", entry.id, sha256, has_manifest)
 
 
-def _new_id(name: str, sha256: str) -> str:
-    words = re.findall(
-        "[A-Za-z0-9]+", unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    )
-    stem = "".join(word[0].upper() + word[1:] for word in words)[:60] or "Game"
-    plain = f"Flash/{stem}-v0"
-    if store.by_id(plain) or plain.lower() in map(str.lower, catalog.shipped_ids()):
-        return f"Flash/{stem}_{sha256[:8]}-v0"
-    return plain
+def _new_id(wanted: str | None, name: str, sha256: str) -> str:
+    plain = unicodedata.normalize("NFKD", Path(name).stem).encode("ascii", "ignore").decode()
+    stem = "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", plain))[:60]
+    for game_id in filter(None, (wanted, f"Flash/{stem or 'Game'}-v0")):
+        if not (store.by_id(game_id) or game_id.lower() in map(str.lower, catalog.shipped_ids())):
+            return game_id
+    return f"Flash/{stem or 'Game'}_{sha256[:8]}-v0"
 
 
 def _describe(movie: Movie) -> str:

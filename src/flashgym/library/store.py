@@ -10,14 +10,16 @@ from flashgym.errors import Error
 from flashgym.folders import home_folder, write_atomically
 
 FORMAT = 1
+MANIFEST_NAME, THUMBNAIL_NAME = "game.toml", "thumbnail.png"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS games (
     sha256 TEXT PRIMARY KEY,
     id TEXT NOT NULL UNIQUE COLLATE NOCASE,
-    file TEXT NOT NULL,
     description TEXT NOT NULL
 );
+-- What listings need of each manifest. Only a cache.
+CREATE TABLE IF NOT EXISTS summaries (sha256 TEXT PRIMARY KEY, stamp TEXT, summary TEXT);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -27,12 +29,23 @@ COMMIT;
 class Entry:
     sha256: str
     id: str
-    file: str
     description: str
 
     @property
+    def folder(self) -> Path:
+        return games_folder() / self.sha256
+
+    @property
     def path(self) -> Path:
-        return home_folder() / "games" / self.sha256 / self.file
+        return self.folder / "game.swf"  # also for a zip or a projector: the content tells
+
+    @property
+    def manifest_path(self) -> Path:
+        return self.folder / MANIFEST_NAME
+
+
+def games_folder() -> Path:
+    return home_folder() / "games"
 
 
 def _index_path() -> Path:
@@ -83,4 +96,35 @@ def add(entry: Entry, data: bytes) -> None:
     with _index() as index:
         # The file first: an entry never names one that is not there.
         write_atomically(entry.path, data)
-        index.execute("INSERT OR REPLACE INTO games VALUES (?, ?, ?, ?)", astuple(entry))
+        index.execute("INSERT OR REPLACE INTO games VALUES (?, ?, ?)", astuple(entry))
+
+
+def remove(entry: Entry) -> None:
+    """Its manifest stays, as the user's own work, and is found again by the next import."""
+    with _index() as index:
+        index.execute("DELETE FROM games WHERE sha256 = ?", [entry.sha256])
+    entry.path.unlink(missing_ok=True)
+    with contextlib.suppress(OSError):
+        entry.folder.rmdir()
+
+
+def summaries() -> dict[str, tuple[str, str]]:
+    if not _index_path().is_file():
+        return {}
+    with _index() as index:
+        return {row[0]: row[1:] for row in index.execute("SELECT * FROM summaries")}
+
+
+def keep_summaries(changed: dict[str, tuple[str, str]]) -> None:
+    if changed:
+        with contextlib.suppress(Error), _index() as index:  # the library may be read-only
+            rows = ((sha256, *row) for sha256, row in changed.items())
+            index.executemany("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?)", rows)
+
+
+def states_folder(sha256: str) -> Path:
+    return home_folder() / "states" / sha256
+
+
+def saved_states(sha256: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(states_folder(sha256).glob("*.replay"))}

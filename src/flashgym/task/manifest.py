@@ -76,6 +76,14 @@ class GameFile(Table):
     movie: str | None = None  # the main one, in a zip with several
     sha256: Annotated[list[Sha256], BeforeValidator(_as_list)] = []
 
+    def check_hash(self, sha256: str, source: object) -> None:
+        if self.sha256 and sha256 not in self.sha256:
+            raise Error(
+                f"{source} is not the file that the manifest was written for: its SHA-256 is"
+                f" {sha256}, not {' or '.join(self.sha256)}. Get that version, or add this hash to"
+                " game.sha256."
+            )
+
 
 class FlashSettings(Table):
     url: Annotated[str, StringConstraints(pattern=r"^(https?://[^/\s]+|file://)/\S*$")] | None = (
@@ -97,7 +105,12 @@ class Options(Table):
 
 
 class Variable(Table):
-    path: str
+    """One of the game's variables, or else whether a region of the screen looks a certain way."""
+
+    path: str | None = None
+    region: tuple[int, int, Side, Side] | None = None  # x, y, width, height
+    looks_like: Annotated[str, StringConstraints(pattern="^[0-9a-f]{128}$"), AnyCase] | None = None
+    tolerance: Annotated[Number, Field(ge=0, le=255)] = 4
     type: Annotated[Literal["number", "text"], AnyCase] = "number"
     default: Scalar | None = None
 
@@ -107,7 +120,9 @@ class Variable(Table):
         return {"path": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
-    def _check_default(self) -> Self:
+    def _check_kind(self) -> Self:
+        if self.given("path", "region", "looks_like") not in (["path"], ["region", "looks_like"]):
+            raise ValueError("must have either a path, or a region and looks_like")
         if self.default is not None and isinstance(self.default, str) != (self.type == "text"):
             raise ValueError(
                 f"has the type {self.type!r}, which its default {self.default!r} is not"
@@ -224,11 +239,22 @@ class Scenario(Table):
     end: dict[str, str] | None = None
 
 
+class Check(Table):
+    """What `flashgym games check` cannot find out by itself."""
+
+    chance: bool = True  # false if every seed gives the same game
+    play: list[
+        tuple[int | list[Number], Frames]
+    ] = []  # actions that earn a reward, with their steps
+
+
 class Manifest(Table):
     format: Count = FORMAT
     id: Annotated[str, StringConstraints(pattern=r"^\w+/[\w.-]+-v\d+$")] | None = None
     title: str = ""
     labels: Texts = []
+    made_by: Annotated[Literal["person", "model", "probe"], AnyCase] = "person"
+    confidence: dict[str, Annotated[Number, Field(ge=0, le=1)]] = {}  # of a draft, in its parts
     game: GameFile
     flash: FlashSettings = FlashSettings()
     options: Options = Options()
@@ -241,6 +267,7 @@ class Manifest(Table):
     end: dict[str, str] = {}
     scenes: dict[str, str] = {}
     scenarios: dict[str, Scenario] = {}
+    check: Check = Check()
 
     def expression(self, text: str) -> Expression:
         return Expression(

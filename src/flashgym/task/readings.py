@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from flashgym.errors import VariableError
 from flashgym.machine import ABSENT, Absent, Machine, Value
+from flashgym.task import regions
 from flashgym.task.expression import Expression, Scalar
 from flashgym.task.manifest import Variable
 
@@ -16,10 +17,14 @@ _ONE_NUMBER = re.compile(
 
 
 def _convert(value: Value | Absent, variable: Variable) -> Scalar | None:
+    if variable.type == "text" and isinstance(value, Scalar):
+        return str(value)
+    return as_number(value)
+
+
+def as_number(value: Value | Absent) -> float | None:
     if value is ABSENT or value is None or isinstance(value, list | dict):
         return None
-    if variable.type == "text":
-        return str(value)
     if isinstance(value, str):
         if not (number := _ONE_NUMBER.fullmatch(value[:1000])):
             return None
@@ -35,10 +40,22 @@ class Readings:
     def __init__(self, variables: dict[str, Variable], machine: Machine) -> None:
         self._variables = variables
         self._machine = machine
-        self._watch = machine.watch([variable.path for variable in variables.values()])
+        self.stored = {name: each.path for name, each in variables.items() if each.path is not None}
+        """The paths of those that are the game's own variables, and not regions of its screen."""
+        self._read_stored = machine.watch(list(self.stored.values()))
+        self._watch = self._read_stored if len(self.stored) == len(variables) else self._look
         self._raw: list[Value | Absent] | None = None
         self.values: dict[str, Scalar] = {}
         self.absent: set[str] = set()
+
+    def _look(self) -> list[Value | Absent]:
+        stored = iter(self._read_stored())
+        return [
+            regions.matches(self._machine, each.region, each.looks_like, each.tolerance)
+            if each.region and each.looks_like
+            else next(stored)
+            for each in self._variables.values()
+        ]
 
     def update(self) -> None:
         """Afterwards `values` is the same object as before if, and only if, nothing has changed."""
@@ -69,7 +86,7 @@ class Readings:
     def explain(self, names: Collection[str]) -> str:
         """Say why one of these variables has no value, or else what values they have."""
         for name in sorted(set(names) - self.values.keys()):
-            path, kind = self._variables[name].path, self._variables[name].type
+            path, kind = self.stored[name], self._variables[name].type
             try:
                 cause = f"{path} is {self._machine.read(path)!r:.80}, which is not a {kind}."
             except VariableError as error:

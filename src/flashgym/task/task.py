@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 
 from flashgym.errors import Error
 from flashgym.machine import Machine, Snapshot
+from flashgym.task.actions import ActionMap
 from flashgym.task.expression import Values
-from flashgym.task.manifest import Manifest, Prompt, Start, Step
+from flashgym.task.manifest import Actions, Manifest, Prompt, Start, Step
 from flashgym.task.readings import Readings
 from flashgym.task.rewards import make_term
 from flashgym.task.script import ScriptPlayer
@@ -35,12 +36,14 @@ class Task:
         machine: Machine,
         start: Start,
         reward_function: RewardFunction | None = None,
+        origin: str = "",
     ) -> None:
-        """The machine must be fresh, with the seed 0."""
+        """The machine must be fresh, with the seed 0, or else in the one state named `origin`."""
         self.machine = machine
         self.readings = Readings(manifest.variables, machine)
         self.ended_by: str | None = None
         self._player = ScriptPlayer(manifest, machine, self.readings)
+        self.actions = ActionMap(manifest.actions or Actions(**machine.default_actions), machine)
         self._reward_function = reward_function
         self._terms = {
             name: make_term(reward, manifest) for name, reward in manifest.rewards.items()
@@ -72,8 +75,8 @@ class Task:
         # What comes before the seed is the same in every episode, so it is played only once.
         seeded_at = next((i for i, step in enumerate(start.script) if step.seed), len(start.script))
         self._before_seed, self._from_seed = start.script[:seeded_at], start.script[seeded_at:]
-        self._origin_key = machine.identity, repr((self._before_seed, manifest.variables))
-        self._origin = _shared((machine.identity, ""), machine.snapshot)
+        self._origin_key = machine.identity, repr((origin, self._before_seed, manifest.variables))
+        self._origin = _shared((machine.identity, origin), machine.snapshot)
 
     def no_shares(self) -> dict[str, float]:
         return dict.fromkeys(self._term_names, 0.0)
@@ -84,7 +87,7 @@ class Task:
         self.machine.tidy()
         return self.machine.snapshot()
 
-    def begin(self, seed: int, keep_mouse: bool) -> None:
+    def begin(self, seed: int) -> None:
         machine = self.machine
         if self._before_seed:
             self._origin, self._before_seed = _shared(self._origin_key, self._play_up_to_seed), []
@@ -93,7 +96,7 @@ class Task:
         if self._from_seed and isinstance(generator := self._from_seed[0].seed, str):
             machine.write(generator, seed % (2**31 - 2) + 1)
         self._player.run(self._from_seed)
-        if not keep_mouse:
+        if not self.actions.uses_mouse:
             machine.leave()  # or it would go on lighting up whatever passes under it
 
         self._take_stock(ended_by=None)

@@ -1,5 +1,6 @@
 """The imports that stand for the JavaScript language: values, arrays, objects and promises."""
 
+import re
 import struct
 from typing import Any
 
@@ -16,6 +17,7 @@ from flashgym.flash.browser.objects import (
 from flashgym.flash.browser.page import Page
 
 NOT_A_BOOLEAN = 0xFFFFFF
+_UNCAUGHT_ERROR = re.compile(r"\s*ERROR\s+core/src/avm2\.rs:\d+\s+[^:]*: (.*)", re.DOTALL)
 
 
 @imports("__wbindgen_object_drop_ref")
@@ -94,8 +96,10 @@ def panic(page: Page, message: str) -> None:
 
 @imports("log1", "log4")
 def log(page: Page, address: int, length: int) -> None:
-    line = page.instance.memory.utf8(address, min(length, 1000))
-    page.problems.add_log_line(line.replace("%c", ""))
+    line = page.instance.memory.utf8(address, min(length, 4000)).replace("%c", "")
+    if uncaught := _UNCAUGHT_ERROR.match(line):
+        page.trace(uncaught[1])  # as Flash's debug player does
+    page.problems.add_log_line(line)
     page.instance.call["__wbindgen_free"](address, length, 1)
 
 

@@ -9,6 +9,8 @@ from flashgym.flash.browser.document import inert_object, nothing, one
 from flashgym.flash.browser.objects import JsException, JsObject, Promise, Settler
 from flashgym.flash.browser.page import Page
 
+_EMPTY_VIDEO = b"FLV\x01\x01\0\0\0\x09\0\0\0\0"
+
 imports("<Request>::headers", "<Blob>::new_with_buffer_source_sequence_and_options")(inert_object)
 imports("<Response as JsCast>::instanceof", "<ArrayBuffer as JsCast>::instanceof")(one)
 imports("<Response>::ok")(one)
@@ -40,6 +42,8 @@ def _side_file(page: Page, url: str) -> bytes | None:
     """The page's own server is the game's folder. Another is a folder in it, named as the host."""
     wanted, own, package = urlsplit(url), urlsplit(page.settings.url), page.package
     path = "/" + unquote(wanted.path).replace("\\", "/").lstrip("/")
+    if (wanted.hostname, wanted.path) == (own.hostname, own.path):
+        return package.movie.data  # whatever its file is called
     if wanted.hostname == own.hostname:
         name = posixpath.relpath(path, posixpath.dirname(unquote(own.path)) or "/")
         data = package.read_side_file(posixpath.normpath(package.movie_folder + name))
@@ -47,6 +51,8 @@ def _side_file(page: Page, url: str) -> bytes | None:
             page.problems.add(f"The game asks for {name}, which is not with it.", serious=True)
     elif (data := package.read_side_file(f"{wanted.hostname}{path}")) is None:
         page.problems.add_server(wanted.hostname)
+        if path.lower().endswith(".flv"):
+            return _EMPTY_VIDEO  # Ruffle tells nobody that a stream has failed, so an advert ends
     return data
 
 

@@ -113,8 +113,11 @@ class Page:
 
     def _trace(self, address: int, length: int, is_warning: int) -> None:
         text = self.instance.memory.utf8(address, min(length, MAX_TRACED_TEXT // 2))
-        self.traces.append("Warning: " * is_warning + text)
-        self._traced_text += len(self.traces[-1])
+        self.trace("Warning: " * is_warning + text)
+
+    def trace(self, line: str) -> None:
+        self.traces.append(line)
+        self._traced_text += len(line)
         while len(self.traces) > MAX_TRACES or self._traced_text > MAX_TRACED_TEXT:
             self._traced_text -= len(self.traces.popleft())
 

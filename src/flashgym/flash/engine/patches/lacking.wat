@@ -22,20 +22,35 @@
 (func $itself (param i32) (result i32) (local.get 0))
 (func $drop_shader (param i32) (call $"ptr::drop_glue::<PixelBenderShader>" (local.get 0)))
 
-;; The web layer opens no file dialog while it believes that one is open.
+;; A file dialog is cancelled at once. The web layer opens none while it believes that one is open,
+;; and then only drops its arguments.
 (func $refuse_dialog (param $ui i32)
   (call $host_lacks (i32.const LACKS_FILE_DIALOG) (i32.const 0))
   (i32.store8 offset=UI_DIALOG_OPEN (local.get $ui) (i32.const 1)))
 
-(func $refuse_open (@replace "<WebUiBackend as UiBackend>::display_file_open_dialog" $open_dialog) (param i32 i32 i32)
-  (call $refuse_dialog (local.get 1))
-  (call $open_dialog (local.get 0) (local.get 1) (local.get 2)))
+;; The answer is a future with no data but its own address, which says how "cancelled" is written.
+(func $answer_dialog (param $result i32) (param $cancelled i32)
+  (call $set_vtable (i32.const DIALOG_VTABLE) (i32.const 0) (i32.const 0))
+  (i32.store offset=12 (i32.const DIALOG_VTABLE) (@table $poll_dialog))
+  (i32.store (local.get $result) (i32.add (local.get $cancelled) (i32.const 8)))
+  (i32.store offset=4 (local.get $result) (i32.const DIALOG_VTABLE)))
 
-(func $refuse_open_many (@replace "<WebUiBackend as UiBackend>::display_file_open_dialog_multiple" $open_many_dialog)
+(func $poll_dialog (param $result i32) (param $future i32) (param i32)
+  (i32.store (local.get $result) (i32.const -1))
+  (i32.store offset=4 (local.get $result) (i32.sub (local.get $future) (i32.const 8))))
+
+(func $cancel_open (@replace "<WebUiBackend as UiBackend>::display_file_open_dialog" $open_dialog) (param i32 i32 i32)
+  (call $refuse_dialog (local.get 1))
+  (call $open_dialog (local.get 0) (local.get 1) (local.get 2))
+  (call $answer_dialog (local.get 0) (i32.const 0)))
+
+(func $cancel_open_many (@replace "<WebUiBackend as UiBackend>::display_file_open_dialog_multiple" $open_many_dialog)
   (param i32 i32 i32)
   (call $refuse_dialog (local.get 1))
-  (call $open_many_dialog (local.get 0) (local.get 1) (local.get 2)))
+  (call $open_many_dialog (local.get 0) (local.get 1) (local.get 2))
+  (call $answer_dialog (local.get 0) (i32.const -1)))
 
-(func $refuse_save (@replace "<WebUiBackend as UiBackend>::display_file_save_dialog" $save_dialog) (param i32 i32 i32 i32)
+(func $cancel_save (@replace "<WebUiBackend as UiBackend>::display_file_save_dialog" $save_dialog) (param i32 i32 i32 i32)
   (call $refuse_dialog (local.get 1))
-  (call $save_dialog (local.get 0) (local.get 1) (local.get 2) (local.get 3)))
+  (call $save_dialog (local.get 0) (local.get 1) (local.get 2) (local.get 3))
+  (call $answer_dialog (local.get 0) (i32.const 0)))

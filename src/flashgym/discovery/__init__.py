@@ -1,0 +1,1 @@
+"""Finding out how a game works: searching its variables, probing it, and checking a manifest."""

@@ -1,0 +1,153 @@
+"""Prove that a manifest makes a sound environment of its game."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from flashgym.env.game_env import GameEnv
+from flashgym.env.replay import Playback
+from flashgym.errors import Error
+from flashgym.library.games import FoundGame, GameName, find_game
+
+SEEDS = 20
+EPISODES = 5
+_LONGEST_EPISODE = 5000  # steps, for a manifest that sets no limit
+_COMPARED_STEPS = 150
+_HOLDS = (2, 6, 15, 40)  # steps for which the other random players keep an action
+
+
+@dataclass
+class Checked:
+    game: str
+    faults: dict[str, str | None] = field(default_factory=dict)
+    """For each check, what is wrong, or None."""
+    random_score: float | None = None
+    random_steps: float | None = None
+    frames_per_second: float | None = None
+
+    @property
+    def passed(self) -> bool:
+        return not any(self.faults.values())
+
+
+class _Checker:
+    def __init__(self, found: FoundGame, env: GameEnv, result: Checked) -> None:
+        self._found, self._env, self._result = found, env, result
+        self._has_earned = self._has_ended = False
+
+    def _random(self, seed: int, hold: int = 1) -> Iterator[Any]:
+        self._env.action_space.seed(seed)
+        while True:
+            yield from [self._env.action_space.sample()] * hold
+
+    def _episode(self, seed: int, actions: Iterator[Any], look: bool = False) -> float:
+        env, total = self._env, 0.0
+        env.reset(seed=seed)
+        limit = env.options.max_steps or _LONGEST_EPISODE
+        for _, action in zip(range(limit), actions, strict=False):
+            reward, terminated, _ = env.step(action)[1:4] if look else env.act(action)
+            total += reward
+            self._has_earned |= reward > 0
+            self._has_ended |= terminated
+            if terminated:
+                break
+        return total
+
+    def _course(self, seed: int, actions: Iterator[Any]) -> list[bytes]:
+        """What the start of an episode looks like."""
+        env, pictures = self._env, []
+        env.reset(seed=seed)
+        for step, action in zip(range(_COMPARED_STEPS), actions, strict=False):
+            terminated = env.act(action)[1]
+            if terminated or step % 10 == 9:
+                pictures.append(env.machine.screen((84, 84)).tobytes())
+            if terminated:
+                break
+        return pictures
+
+    def starts(self) -> str | None:
+        for seed in range(SEEDS):
+            self._env.reset(seed=seed)
+            if any(self._env.act(self._env.action_space.sample())[1:]):
+                return f"With the seed {seed} the episode is over after one step."
+        manifest = self._found.manifest
+        others = [{"state": name} for name in manifest.states]
+        for options in others + [{"scenario": name} for name in manifest.scenarios]:
+            with GameEnv(self._found, **options) as other:
+                other.reset(seed=0)
+        return None
+
+    def actions_matter(self) -> str | None:
+        first = self._course(0, self._random(0, hold=6))
+        if all(self._course(0, self._random(seed, hold=6)) == first for seed in (1, 2, 3)):
+            return "Different actions give the same pictures. The game may not be in play."
+        return None
+
+    def earns_reward(self) -> str | None:
+        scores, steps, started = [], [], time.process_time()
+        for seed in range(EPISODES):
+            scores.append(self._episode(seed, self._random(seed), look=True))
+            steps.append(self._env.steps or 0)
+        frames, result = sum(steps) * self._env.options.frameskip, self._result
+        result.frames_per_second = frames / (time.process_time() - started)
+        result.random_score, result.random_steps = statistics.mean(scores), statistics.mean(steps)
+        if script := self._env.manifest.check.play:
+            self._episode(0, (action for action, count in script for _ in range(count)))
+        for seed, hold in enumerate(_HOLDS):
+            if not self._has_earned:
+                self._episode(seed, self._random(seed, hold))
+        return (
+            None
+            if self._has_earned
+            else "No play earned a reward. If random play cannot, give check.play."
+        )
+
+    def ends(self) -> str | None:
+        if not self._env.manifest.end:
+            limit = self._env.options.max_steps
+            return None if limit else "There is neither an [end] nor options.max_steps."
+        for seed, hold in enumerate(_HOLDS):
+            if not self._has_ended:
+                self._episode(seed, self._random(seed, hold))
+        return None if self._has_ended else "No condition under [end] ever held."
+
+    def seeds_vary(self) -> str | None:
+        first = self._course(0, self._random(0, hold=6))
+        varies = any(self._course(seed, self._random(0, hold=6)) != first for seed in (1, 2, 3))
+        if varies or not self._env.manifest.check.chance:
+            return None
+        return "All seeds give one game. Move the seed step earlier, or set check.chance = false."
+
+    def replays(self) -> str | None:
+        last_picture = self._course(7, self._random(7, hold=3))[-1]
+        with self._found.start(seed=0) as machine:
+            Playback(self._env.replay(), machine).finish()
+            if machine.screen((84, 84)).tobytes() != last_picture:
+                return "A replay ends with another picture."
+        return None
+
+
+def check_game(game: GameName) -> Checked:
+    found = find_game(game)
+    result = Checked(found.name)
+    with GameEnv(found, record=True, sticky=0) as env:
+        env.action_space.seed(0)
+        checker = _Checker(found, env, result)
+        checks: list[Callable[[], str | None]] = [
+            checker.starts,
+            checker.actions_matter,
+            checker.earns_reward,
+            checker.ends,
+            checker.seeds_vary,
+            checker.replays,
+        ]
+        for check in checks:
+            try:
+                result.faults[check.__name__] = check()
+            except Error as error:
+                result.faults[check.__name__] = str(error)
+            if result.faults["starts"]:
+                break
+    return result

@@ -1,0 +1,230 @@
+"""Probe games of the library, and write what was found as a draft manifest and a thumbnail."""
+
+import hashlib
+import io
+import itertools
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import tomli_w
+from PIL import Image
+
+from flashgym.discovery.probe import Findings, probe
+from flashgym.errors import Error
+from flashgym.folders import write_atomically
+from flashgym.library import catalog, store
+from flashgym.library.downloads import is_url
+from flashgym.library.games import FoundGame
+from flashgym.library.importing import import_games
+from flashgym.library.listing import find_listed, list_games
+from flashgym.task.manifest import FORMAT, GameFile, Manifest, Step
+from flashgym.task.parsing import parse_manifest
+
+RECORD_NAME = "probe.json"
+_THUMBNAIL = (320, 240)
+_HEADER = (
+    "# A draft by `flashgym games probe`. Correct it, and prove it with `flashgym games check`.\n"
+)
+_SURE_ENOUGH_TO_END = 0.5
+
+
+@dataclass
+class Probed:
+    id: str
+    status: Literal["probed", "probed before", "has a manifest", "failed"]
+    manifest: str | None = None
+    labels: list[str] = field(default_factory=list)
+    confidence: dict[str, float] = field(default_factory=dict)
+    score: str | None = None
+    frames_per_second: float | None = None
+    problems: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    entry: store.Entry
+    folder: Path
+    seconds: float
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+    def failed(self, error: Error) -> Probed:
+        return Probed(self.id, "failed", error=str(error))
+
+
+def plan_jobs(
+    names: Sequence[str], seconds: float, out: Path | None, again: bool
+) -> tuple[list[Job], list[Probed]]:
+    """Return what is to be probed, and the results for what is not."""
+    entries, jobs, results = _choose(names), [], []
+    if not entries[0] and not entries[1]:
+        raise Error("There are no games to probe. Run `flashgym games import` first.")
+    for entry in entries[0]:
+        folder = out / entry.id.replace("/", ".") if out else entry.folder
+        manifest, earlier = folder / store.MANIFEST_NAME, _earlier_draft(folder)
+        if earlier and not again:
+            results.append(earlier)
+        elif not out and entry.id in catalog.shipped_ids():
+            results.append(Probed(entry.id, "has a manifest", str(catalog.manifest_path(entry.id))))
+        elif manifest.exists() and not earlier:
+            results.append(Probed(entry.id, "has a manifest", str(manifest)))
+        else:
+            jobs.append(Job(entry, folder, seconds))
+    return jobs, results + entries[1]
+
+
+def _choose(names: Sequence[str]) -> tuple[list[store.Entry], list[Probed]]:
+    hashes, failures = [], []
+    for name in names:
+        if is_url(name) or Path(name).exists():
+            for outcome in import_games(name):
+                hashes.append(outcome.sha256)
+                if outcome.status == "failed":
+                    failures.append(Probed(outcome.source, "failed", error=outcome.error))
+        elif (listed := find_listed(name)).status == "imported":
+            hashes.append(listed.sha256)
+        else:
+            raise Error(f"{listed.id} is {listed.status}. Only imported games can be probed.")
+    if not names:
+        hashes = [game.sha256 for game in list_games() if game.made_by in (None, "probe")]
+    known = {entry.sha256: entry for entry in store.entries()}
+    return [known[each] for each in dict.fromkeys(hashes) if each in known], failures
+
+
+def _earlier_draft(folder: Path) -> Probed | None:
+    """Unless the user has edited it since."""
+    try:
+        record = json.loads((folder / RECORD_NAME).read_bytes())
+        if (
+            record["draft_sha256"]
+            == hashlib.sha256((folder / store.MANIFEST_NAME).read_bytes()).hexdigest()
+        ):
+            return Probed(
+                **record["result"]
+                | {"status": "probed before", "manifest": str(folder / store.MANIFEST_NAME)}
+            )
+    except (OSError, ValueError, LookupError, TypeError):
+        pass
+    return None
+
+
+def run_job(job: Job) -> Probed:
+    entry, path = job.entry, job.folder / store.MANIFEST_NAME
+    bare = Manifest(game=GameFile(file=entry.path.name))
+    with FoundGame(entry.id, bare, entry.path).start(seed=0) as machine:
+        findings = probe(machine, job.seconds)
+    text = write_draft(entry, findings).encode()
+    manifest, score = parse_manifest(text, "The draft"), findings.guesses.score
+    result = Probed(
+        entry.id,
+        "probed",
+        labels=manifest.labels,
+        confidence=manifest.confidence,
+        score=score.path if score else None,
+        frames_per_second=round(findings.frames_per_second),
+        problems=findings.problems,
+    )
+    if path.exists() and not _earlier_draft(job.folder):
+        return Probed(entry.id, "has a manifest", str(path))  # written in the meantime
+    thumbnail, image = io.BytesIO(), Image.fromarray(findings.picture)
+    image.thumbnail(_THUMBNAIL)
+    image.save(thumbnail, "PNG")
+    write_atomically(job.folder / store.THUMBNAIL_NAME, thumbnail.getvalue())
+    record = {
+        "format": 1,
+        "draft_sha256": hashlib.sha256(text).hexdigest(),
+        "result": asdict(result),
+    }
+    path.unlink(missing_ok=True)  # so that an interruption cannot make an old draft look edited
+    write_atomically(job.folder / RECORD_NAME, json.dumps(record, indent=1).encode())
+    write_atomically(path, text)
+    result.manifest = str(path)
+    return result
+
+
+def _labels(findings: Findings) -> list[str]:
+    response, guesses, speed = findings.response, findings.guesses, findings.frames_per_second
+    applies = {
+        "in-play": response.in_play >= 0.5,
+        "keyboard": bool(set(response.keys) - {"MouseLeft"}),
+        "mouse": response.uses_mouse or "MouseLeft" in response.keys,
+        "score": guesses.score,
+        "lives": guesses.lives,
+        "chance": findings.has_chance,
+        "fast": speed >= 3000,
+        "slow": speed < 300,
+    }
+    return [label for label, holds in applies.items() if holds]
+
+
+def write_draft(entry: store.Entry, findings: Findings) -> str:
+    response, guesses = findings.response, findings.guesses
+    found = {name: guess for name, guess in vars(guesses).items() if guess}
+    variables = {
+        name: {"path": each.path, "default": each.start_value} for name, each in found.items()
+    }
+    endings = {}
+    if guesses.lives and guesses.lives.confidence >= _SURE_ENOUGH_TO_END:
+        endings["no_lives"] = "lives <= 0"
+    if guesses.game_over and guesses.game_over.confidence >= _SURE_ENOUGH_TO_END:
+        endings["over"] = "not game_over" if guesses.game_over.start_value else "game_over"
+    actions: dict[str, Any] = {}
+    if keys := list(dict.fromkeys(response.keys + ["MouseLeft"] * response.uses_mouse)):
+        actions = {"discrete": [[], *keys]}
+    if response.uses_mouse:
+        actions["mouse"] = {"grid": [16, 12]}
+    top = {
+        "format": FORMAT,
+        "id": entry.id,
+        "title": entry.id.partition("/")[2].rpartition("-v")[0],
+    }
+    tables: dict[str, dict[str, Any]] = {
+        "": top | {"labels": _labels(findings), "made_by": "probe"},
+        "confidence": {"start": response.in_play}
+        | {name: each.confidence for name, each in found.items()},
+        "game": {"file": f"{top['title']}.swf", "sha256": entry.sha256},
+        "options": {"max_steps": 4500},
+        "variables": variables,
+        "start": {"script": _tidy_script(findings.script)},
+        "actions": actions,
+        "rewards.score": {"of": "score", "kind": "best"} if guesses.score else {},
+        "end": endings,
+        "check": {"chance": False} if findings.has_chance is False else {},
+    }
+    return _HEADER + "\n".join(_table(name, table) for name, table in tables.items() if table)
+
+
+def _tidy_script(script: list[Step]) -> list[dict[str, Any]]:
+    steps: list[dict[str, Any]] = []
+    for waits, run in itertools.groupby(script, lambda step: bool(step.wait)):
+        if waits:
+            steps.append({"wait": sum(step.wait or 0 for step in run)})
+        else:
+            steps += [step.model_dump(exclude_unset=True) for step in run]
+    return steps
+
+
+def _table(name: str, table: dict[str, Any]) -> str:
+    """With inline tables, as a person would write it; tomli-w would spread them out."""
+    lines = [f"[{name}]"] if name else []
+    for key, value in table.items():
+        if key == "script":
+            lines += ["script = [", *(f"    {_inline(step)}," for step in value), "]"]
+        else:
+            lines.append(f"{key} = {_inline(value)}")
+    return "\n".join(lines) + "\n"
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_inline(each)}" for key, each in value.items()) + " }"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    plain = int(value) if isinstance(value, float) and value.is_integer() else value
+    return tomli_w.dumps({"v": plain}).removeprefix("v = ").rstrip("\n")

@@ -1,0 +1,75 @@
+"""Work out, with no manifest, how a game is started, played and scored."""
+
+import contextlib
+import time
+from dataclasses import dataclass, field
+
+from flashgym.discovery.controls import ControlTests, Response
+from flashgym.discovery.menus import MenuSearch, Screen
+from flashgym.discovery.scores import Guesses, ScoreSearch
+from flashgym.discovery.trials import OutOfTime, Trials, difference
+from flashgym.errors import GameCrash
+from flashgym.machine import Machine, Pixels
+from flashgym.task.manifest import Step
+
+# Shares of the time, by when each part must be over.
+_MENUS, _CONTROLS, _SEEDS = 0.65, 0.75, 0.85
+
+
+@dataclass
+class Findings:
+    script: list[Step]
+    picture: Pixels
+    response: Response
+    guesses: Guesses = field(default_factory=Guesses)
+    has_chance: bool | None = None
+    frames_per_second: float = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def probe(machine: Machine, seconds: float) -> Findings:
+    """The machine must be fresh, with the seed 0."""
+    trials, started, fresh = Trials(machine), time.process_time(), machine.snapshot()
+    trials.look()  # the first picture in a process loads the drawing code
+    trials.deadline = started + _MENUS * seconds
+    screen = MenuSearch(trials).run()
+    machine.restore(screen.snapshot)
+    findings = Findings(screen.script, machine.screen(), Response(screen.in_play))
+    findings.frames_per_second = _speed(machine)
+
+    trials.deadline = started + _CONTROLS * seconds + 0.05 * seconds
+    with contextlib.suppress(OutOfTime, GameCrash):
+        findings.response = ControlTests(trials, screen.snapshot).survey(screen.in_play)
+    trials.deadline = max(started + _SEEDS * seconds, time.process_time() + 0.05 * seconds)
+    with contextlib.suppress(OutOfTime, GameCrash):
+        machine.restore(fresh)
+        _place_seed(trials, screen, findings)
+    trials.deadline = max(started + seconds, time.process_time() + 0.1 * seconds)
+    if screen.in_play:
+        findings.guesses = ScoreSearch(trials, screen.snapshot, findings.response).run()
+    findings.problems = machine.problems
+    return findings
+
+
+def _speed(machine: Machine) -> float:
+    started, first = time.process_time(), machine.frames
+    with contextlib.suppress(GameCrash):
+        while (seconds := time.process_time() - started) < 0.2:
+            machine.advance(4)
+            machine.screen((84, 84), grayscale=True)
+        return (machine.frames - first) / seconds
+    return 0
+
+
+def _place_seed(trials: Trials, screen: Screen, findings: Findings) -> None:
+    """A game may lay out its level as it starts, so the seed goes before the last input."""
+    script, machine = screen.script, trials.machine
+    last_input = max((index for index, step in enumerate(script) if not step.wait), default=0)
+    trials.play(*script[:last_input])
+    before, pictures = machine.snapshot(), []
+    findings.script = [*script[:last_input], Step(seed=True), *script[last_input:]]
+    for seed in (1, 2):
+        machine.restore(before)
+        machine.reseed(seed)
+        pictures.append([trials.play(*script[last_input:]), trials.play(trials.wait(3))])
+    findings.has_chance = any(map(difference, *pictures))

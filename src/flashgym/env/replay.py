@@ -1,0 +1,167 @@
+"""Replays: an episode as its seed and inputs, with checksums that show whether it plays the
+same."""
+
+import gzip
+import hashlib
+import os
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+from pydantic_core import from_json
+
+from flashgym.errors import Error
+from flashgym.folders import write_atomically
+from flashgym.machine import Machine
+from flashgym.task.actions import Controls
+from flashgym.task.manifest import Count, Manifest, Number, Start, Step, Table
+from flashgym.task.parsing import validate
+from flashgym.task.task import Task
+
+FORMAT = 1
+SUFFIX = ".replay"
+MAX_SIZE = 256 << 20  # unpacked
+FROM_HERE = Start(script=[Step(seed=True)])
+
+
+class Divergence(Error):
+    """A replay does not play as it was recorded. `step` is the first that differs; 0 is the
+    start."""
+
+    def __init__(self, message: str, step: int = 0) -> None:
+        super().__init__(message)
+        self.step = step
+
+
+class Replay(Table):
+    format: Count = FORMAT
+    name: str
+    sha256: str  # of the game's file
+    engine: str
+    manifest: Manifest  # with the options, state and scenario folded in
+    after: "Replay | None" = None  # the replay at whose end this one starts
+    seed: Annotated[int, Field(ge=0)]
+    inputs: list[tuple[Count, list[str], tuple[Number, Number] | None]]  # frames, buttons, mouse
+    checksums: Annotated[list[int], Field(min_length=1)]  # at the start, and after each step
+    last_checksum: int | None = None  # of every variable in the game
+
+    @property
+    def steps(self) -> int:
+        return len(self.checksums) - 1
+
+    def until(self, step: int) -> "Replay":
+        if not 0 <= step <= self.steps:
+            raise Error(f"The replay has {self.steps} steps, so it has no step {step}.")
+        if step == self.steps:
+            return self
+        return self.model_copy(
+            update={"checksums": self.checksums[: step + 1], "last_checksum": None}
+        )
+
+    def encode(self) -> bytes:
+        # Only what was given is kept, so that the manifest passes its checks again.
+        return gzip.compress(self.model_dump_json(exclude_unset=True).encode(), mtime=0)
+
+    def digest(self) -> str:
+        return hashlib.sha256(self.encode()).hexdigest()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        try:
+            write_atomically(Path(path), self.encode())
+        except OSError as cause:
+            raise Error(f"{path} cannot be written: {cause.strerror}.") from None
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Replay":
+        try:
+            with gzip.open(path) as file:
+                text = file.read(MAX_SIZE + 1)
+            if len(text) > MAX_SIZE:
+                raise Error(f"{path} unpacks to more than the limit of {MAX_SIZE >> 20} MB.")
+            table: Any = from_json(text)
+            version = int(table["format"])
+        except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, LookupError, TypeError):
+            raise Error(f"{path} is not a replay, or is damaged.") from None
+        except OSError as cause:
+            raise Error(f"{path} cannot be read: {cause.strerror}.") from None
+        if version > FORMAT:
+            raise Error(f"{path} comes from a newer flashgym. Upgrade flashgym.")
+        return validate(cls, table, str(path))
+
+
+def step_checksum(task: Task) -> int:
+    """Pixels stay out of it: they may change a little between versions."""
+    values = task.readings.values
+    kept = [(name, values[name]) for name in task.readings.stored]
+    return zlib.crc32(repr((task.machine.frames, kept)).encode())
+
+
+def whole_checksum(machine: Machine) -> int:
+    return zlib.crc32(repr(sorted(machine.variables().items())).encode())
+
+
+def start_task(manifest: Manifest, machine: Machine, after: Replay | None, **options: Any) -> Task:
+    """A task on a fresh machine, whose episodes start where `after` ends if that is given."""
+    if after is None:
+        return Task(manifest, machine, manifest.start, **options)
+    Playback(after, machine).finish()
+    machine.hold()
+    machine.tidy()
+    return Task(manifest, machine, FROM_HERE, origin=after.digest(), **options)
+
+
+class Playback:
+    """Plays a replay on a fresh machine with the seed 0, checking each step."""
+
+    def __init__(self, replay: Replay, machine: Machine) -> None:
+        self.replay, self.machine = replay, machine
+        self.step, self.reward = 0, 0.0
+        self.task = start_task(replay.manifest, machine, replay.after)
+        self.task.begin(replay.seed)
+        self._inputs = (
+            Controls(machine.canonical_buttons(buttons), pointer)
+            for frames, buttons, pointer in replay.inputs
+            for _ in range(frames)
+        )
+        self._check()
+
+    def frames(self, last_step: int | None = None) -> Iterator[None]:
+        """Play on, to the end or to a step, and yield after each frame."""
+        replay = self.replay if last_step is None else self.replay.until(last_step)
+        while self.step < replay.steps:
+            self.step += 1
+            for _ in range(replay.manifest.options.frameskip):
+                if (controls := next(self._inputs, None)) is None:
+                    raise self._divergence()
+                controls.apply(self.machine)
+                self.task.play_frame()
+                yield
+                if self.task.ended_by:
+                    break
+            self.reward += sum(self.task.finish_step().values())
+            self._check()
+
+    def finish(self, last_step: int | None = None) -> None:
+        for _ in self.frames(last_step):
+            pass
+
+    def _check(self) -> None:
+        replay = self.replay
+        if step_checksum(self.task) != replay.checksums[self.step]:
+            raise self._divergence()
+        # Another engine may list the game's variables differently.
+        checks_all = self.step == replay.steps and replay.engine == self.machine.engine
+        if checks_all and replay.last_checksum not in (None, whole_checksum(self.machine)):
+            raise self._divergence(", or earlier in a variable that its manifest does not list")
+
+    def _divergence(self, detail: str = "") -> Divergence:
+        recorded, present = self.replay.engine, self.machine.engine
+        cause = (
+            "The game was changed from outside while it was recorded, or the file has been since."
+            if recorded == present
+            else f"It was recorded on the engine {recorded}, and this is {present}."
+        )
+        where = f"step {self.step} of {self.replay.steps}{detail}"
+        return Divergence(f"The replay diverges at {where}. {cause}", self.step)

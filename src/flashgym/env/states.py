@@ -1,0 +1,68 @@
+"""Start states that users make from replays, and the games that replays belong to."""
+
+import os
+import re
+from pathlib import Path
+
+from flashgym.env.replay import SUFFIX, Playback, Replay
+from flashgym.errors import Error, suggest
+from flashgym.library import catalog, store
+from flashgym.library.games import FoundGame, GameName, find_game
+from flashgym.machine import Machine
+
+
+def start_game_of(replay: Replay, game: GameName | None = None) -> Machine:
+    """A fresh machine with the replay's game: the one named, or else the library's."""
+    if game is not None:
+        path = find_game(game).path
+    elif entry := store.by_hash(replay.sha256):
+        path = entry.path
+    elif not (path := catalog.FOLDER / Path(replay.manifest.game.file).name).is_file():
+        raise Error(
+            f"The replay needs the file {replay.manifest.game.file} (SHA-256 {replay.sha256})."
+            " Import it with `flashgym games import`, or name it with --game."
+        )
+    machine = FoundGame(replay.name, replay.manifest, path).start(seed=0)
+    try:
+        check_game(replay, machine)
+    except Error:
+        machine.close()
+        raise
+    return machine
+
+
+def check_game(replay: Replay, machine: Machine) -> None:
+    if machine.sha256 != replay.sha256:
+        raise Error(
+            f"The replay is of another game, or another version of it: {replay.name}"
+            f" (SHA-256 {replay.sha256})."
+        )
+
+
+def save_state(playback: Playback, name: str) -> None:
+    """Make the end of a replay a start state of its game, for `make(state=name)`."""
+    replay = playback.replay
+    if not re.fullmatch(r"\w[\w-]{0,59}", name):
+        raise Error(f"A state's name is up to 60 letters, digits, - and _, which {name!r} is not.")
+    playback.finish()
+    if playback.task.ended_by:
+        raise Error(f"The game is over at step {replay.steps}. Choose an earlier step.")
+    path = store.states_folder(replay.sha256) / f"{name}{SUFFIX}"
+    if name in replay.manifest.states or path.exists():
+        where = f"Delete {path}" if path.exists() else "Remove it from the manifest"
+        raise Error(f"This game has a state {name!r} already. {where}, or choose another name.")
+    replay.save(path)
+
+
+def find_state(state: object, machine: Machine, other_names: list[str]) -> Replay:
+    """`state` is a replay, its file, or the name that it was saved under."""
+    saved = store.saved_states(machine.sha256)
+    if isinstance(state, str) and state in saved:
+        state = saved[state]
+    if isinstance(state, os.PathLike) or (isinstance(state, str) and state.endswith(SUFFIX)):
+        state = Replay.load(state)
+    if not isinstance(state, Replay):
+        names = [*other_names, *saved]
+        raise Error(f"This game has no state {state!r}. {suggest(str(state), names)}")
+    check_game(state, machine)
+    return state

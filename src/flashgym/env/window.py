@@ -1,0 +1,82 @@
+"""A window that shows a game at its own pace, and tells what a person presses."""
+
+import os
+from collections.abc import Collection
+
+from flashgym.errors import Error
+from flashgym.machine import Pixels, Point, Size
+from flashgym.task.actions import Controls
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+try:
+    import pygame
+except ImportError:
+    raise Error("A window needs pygame. Run: pip install 'flashgym[play]'") from None
+
+_SMALLEST_SIDE = 400  # smaller screens are enlarged
+_MOUSE = {1: "MouseLeft", 2: "MouseMiddle", 3: "MouseRight"}
+# By SDL's name: what a key may be called, on a keyboard or on a pad.
+_OTHER_NAMES = {
+    **{way: (f"arrow{way}", way) for way in ("left", "right", "up", "down")},
+    **{f"{side} {key}": (name,) for side in ("left", "right")
+       for key, name in (("shift", "shift"), ("ctrl", "control"), ("alt", "alt"))},
+    "return": ("enter", "start"),
+}  # fmt: skip
+
+
+class Window:
+    def __init__(self, title: str, size: Size, buttons: Collection[str]) -> None:
+        try:
+            pygame.display.init()
+            if pygame.display.get_driver() in ("offscreen", "dummy"):
+                raise pygame.error("there is no display")
+        except pygame.error as cause:
+            raise Error(f"A window cannot be opened: {cause}. Record a replay instead.") from None
+        self._size = size
+        zoom = max(1, _SMALLEST_SIDE // min(size))
+        self._window = pygame.Window(title, (size[0] * zoom, size[1] * zoom), resizable=True)
+        self._clock = pygame.time.Clock()
+        self._buttons = {name.lower(): name for name in buttons}
+        self._down: set[str] = set()
+        self._pointer: Point | None = None
+        self.is_closing = self.wants_restart = False
+
+    def set_title(self, title: str) -> None:
+        self._window.title = title
+
+    def show(self, picture: Pixels, frames_a_second: float) -> None:
+        surface = self._window.get_surface()
+        image = pygame.image.frombuffer(picture.tobytes(), self._size, "RGB")
+        surface.blit(pygame.transform.scale(image, surface.get_size()), (0, 0))
+        self._clock.tick(frames_a_second)
+        self._window.flip()
+
+    def read_controls(self) -> Controls:
+        """What is down, or has been tapped since the last call."""
+        tapped = set()
+        for event in pygame.event.get():
+            if event.type in (pygame.WINDOWCLOSE, pygame.QUIT):
+                self.is_closing = True
+            elif event.type == pygame.KEYDOWN and event.key == pygame.K_F5:
+                self.wants_restart = True
+            elif event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN):
+                tapped |= self._named(event)
+                self._down |= self._named(event)
+            elif event.type in (pygame.KEYUP, pygame.MOUSEBUTTONUP):
+                self._down -= self._named(event)
+            if hasattr(event, "pos"):
+                (x, y), (width, height) = event.pos, self._window.size
+                self._pointer = x * self._size[0] / width, y * self._size[1] / height
+        return Controls(frozenset(self._down | tapped), self._pointer)
+
+    def _named(self, event: pygame.Event) -> set[str]:
+        if hasattr(event, "key"):
+            key = pygame.key.name(event.key)
+            names: tuple[str, ...] = _OTHER_NAMES.get(key, (key.replace(" ", ""),))
+        else:
+            names = (_MOUSE.get(event.button, "").lower(),)
+        return {self._buttons[name] for name in names if name in self._buttons}
+
+    def close(self) -> None:
+        self._window.destroy()

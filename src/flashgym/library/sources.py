@@ -1,0 +1,137 @@
+"""Find the games in what a user names: files, folders, zips and addresses."""
+
+import functools
+import io
+import os
+import posixpath
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from flashgym.errors import Error
+from flashgym.flash.movie import MAX_FILE_SIZE, SIGNATURES
+from flashgym.flash.package import ZIP, Archive, read_game_file
+from flashgym.library.downloads import download, is_url
+from flashgym.library.store import MANIFEST_NAME
+from flashgym.task.parsing import read_manifest
+
+_SUFFIXES = (".swf", ".zip", ".exe")
+
+
+@dataclass(frozen=True)
+class Source:
+    label: str  # for messages
+    name: str  # of the file, which a new game is named after
+    read: Callable[[], bytes]
+    manifest: Path | None = None
+    is_guess: bool = False
+    """It was lying in a folder, and may be a zip or a program that has nothing to do with Flash."""
+
+
+def find_sources(given: str) -> Iterator[Source]:
+    if is_url(given):
+        name = posixpath.basename(unquote(urlsplit(given).path))
+        yield from _unpacked(Source(given, name, lambda: download(given, MAX_FILE_SIZE)))
+    elif os.path.isdir(path := Path(os.path.expanduser(given))):  # noqa: PTH111, PTH112 (Path's raise on odd names)
+        yield from _in_folder(path)
+    elif path.suffix.lower() == ".toml":
+        yield _described_by(path)
+    else:
+        yield from _from_file(path, is_guess=False)
+
+
+def _in_folder(root: Path) -> Iterator[Source]:
+    for folder, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        files = [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+        if manifests := [file for file in files if file.name.lower() == MANIFEST_NAME]:
+            yield _described_by(manifests[0])
+        for file in files:
+            if file.suffix.lower() in _SUFFIXES or _starts_like_a_movie(file):
+                yield from _from_file(file, is_guess=file.suffix.lower() in _SUFFIXES[1:])
+
+
+def _starts_like_a_movie(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return file.read(3) in SIGNATURES
+    except OSError:
+        return True  # so that it is reported
+
+
+def _described_by(manifest: Path) -> Source:
+    def read() -> bytes:
+        return read_game_file(
+            manifest.parent / read_manifest(manifest).game.file.replace("\\", "/")
+        )
+
+    return Source(str(manifest), manifest.absolute().parent.name + ".swf", read, manifest)
+
+
+def _from_file(path: Path, is_guess: bool) -> Iterator[Source]:
+    source = Source(str(path), path.name, lambda: read_game_file(path), is_guess=is_guess)
+    return _members(source, path) if path.suffix.lower() == ".zip" else iter([source])
+
+
+def _unpacked(source: Source) -> Iterator[Source]:
+    if not source.name.lower().endswith(".zip"):
+        return iter([source])
+    source = Source(source.label, source.name, functools.cache(source.read))
+    try:
+        data = source.read()
+    except Error:
+        return iter([source])  # to be reported when it is imported
+    return _members(source, io.BytesIO(data)) if data.startswith(ZIP) else iter([source])
+
+
+def _members(source: Source, file: Path | io.BytesIO) -> Iterator[Source]:
+    """A zip with one main movie is a game with its side files. Any other is a collection."""
+    try:
+        archive = Archive(file, source.label)
+    except Error:
+        yield source
+        return
+    mains = archive.main_movies()
+    if len(mains) < 2:
+        yield source
+        return
+    for name in archive.movies():
+        folder = posixpath.dirname(name)
+        owners = [
+            main for main in mains if folder and name.startswith(posixpath.dirname(main) + "/")
+        ]
+        if len(owners) != 1:
+            yield Source(
+                f"{name} in {source.label}",
+                posixpath.basename(name),
+                functools.partial(archive.read_member, name),
+            )
+        elif owners == [name]:
+            yield Source(
+                f"{folder} in {source.label}",
+                posixpath.basename(folder) + ".zip",
+                functools.partial(_repack, archive, name),
+            )
+
+
+def _repack(archive: Archive, movie: str) -> bytes:
+    """A movie that has a folder to itself keeps what lies there."""
+    prefix, data = posixpath.dirname(movie) + "/", io.BytesIO()
+    names = [name for name in archive.names() if name.startswith(prefix)]
+    if names == [movie]:
+        return archive.read_member(movie)
+    with zipfile.ZipFile(data, "w") as packed:
+        for name in names:
+            # With no date and no compression, the same files always give the same hash.
+            member = zipfile.ZipInfo(name.removeprefix(prefix))
+            member.create_system = 0
+            packed.writestr(member, archive.read_member(name))
+            if data.tell() > MAX_FILE_SIZE:
+                raise Error(
+                    f"{prefix} is larger than the limit of {MAX_FILE_SIZE >> 20} MB for a game."
+                )
+    return data.getvalue()

@@ -7,16 +7,9 @@ import pytest
 from PIL import Image
 
 import flashgym
+from support.commands import command
 from support.games import WALKER_MANIFEST, walker_avm1
 from support.swf import avm1_movie
-
-
-def command(*arguments, status=0):
-    result = subprocess.run(
-        [sys.executable, "-m", "flashgym", *map(str, arguments)], capture_output=True, text=True
-    )
-    assert result.returncode == status, result.stderr
-    return result
 
 
 def listed():

@@ -1,6 +1,5 @@
 """Games as users have them on disk, and files that are no games."""
 
-import io
 import lzma
 import struct
 import zipfile
@@ -13,6 +12,7 @@ from hypothesis import strategies as st
 import flashgym
 from flashgym.flash.movie import MAX_UNPACKED_SIZE
 from flashgym.library.importing import import_games
+from support.files import zipped
 from support.swf import avm1_movie
 
 MOVIE = avm1_movie("answer = 42", "stop()")
@@ -26,14 +26,6 @@ def deflated(movie):
 def lzma_packed(movie):
     packed = lzma.compress(movie[8:], lzma.FORMAT_ALONE)
     return b"ZWS\x0d" + movie[4:8] + struct.pack("<I", len(packed) - 13) + packed[:5] + packed[13:]
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def with_length(movie, change):

@@ -66,3 +66,47 @@ of = "x"
 [end]
 arrived = "x >= 70"
 """
+
+
+# A logo, a menu with a decoy and a real button, a page of help, and then a game of catching drops.
+CATCHER = """
+def square(name, color, depth, x, y, width, height):
+    clip = _root.createEmptyMovieClip(name, depth)
+    clip.beginFill(color)
+    clip.moveTo(0, 0); clip.lineTo(width, 0); clip.lineTo(width, height); clip.lineTo(0, height)
+    clip._x = x; clip._y = y
+    return clip
+def nothing():
+    _root.ignored = 1
+def show_help():
+    _root.screen = "help"
+    _root.a.removeMovieClip(); _root.b.removeMovieClip()
+    square("back", 0x00FF00, 1, 0, 0, 100, 80)
+square("back", 0x000000, 1, 0, 0, 100, 80)
+screen = "logo"; ticks = 0; score = 0; highScore = 900; lives = 3
+def onEnterFrame():
+    ticks += 1
+    if ticks == 70:
+        screen = "menu"
+        square("back", 0x808080, 1, 0, 0, 100, 80)
+        square("a", 0xFFFF00, 2, 30, 10, 40, 12).onRelease = nothing
+        square("b", 0xFFFF00, 3, 76, 62, 20, 12).onRelease = show_help
+    if screen == "help":
+        if Key.isDown(32):
+            screen = "play"
+            square("back", 0xFFFFFF, 1, 0, 0, 100, 80)
+            square("player", 0xFF0000, 2, 30, 70, 40, 8)
+            square("drop", 0x0000FF, 3, random(90), 0, 8, 8)
+    if screen == "play":
+        if Key.isDown(39): player._x = Math.min(player._x + 2, 60)
+        if Key.isDown(37): player._x = Math.max(player._x - 2, 0)
+        drop._y += 2
+        if drop._y > 66:
+            if drop.hitTest(player): score += 10
+            else: lives -= 1
+            drop._y = 0; drop._x = random(90)
+"""
+
+
+def catcher():
+    return avm1_movie(CATCHER)

@@ -22,7 +22,7 @@ def play(
     scenario: str | None = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Play a game in a window. F5 starts again."""
+    """Play a game in a window. F5 starts again, and F4 quits."""
     from flashgym.env.playing import play
 
     episodes = []

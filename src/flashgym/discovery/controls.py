@@ -14,6 +14,11 @@ from flashgym.task.manifest import Step
 SIDEWAYS = [("ArrowLeft", "ArrowRight"), ("A", "D"), ("Left", "Right")]
 UPRIGHT = [("ArrowUp", "ArrowDown"), ("W", "S"), ("Up", "Down")]
 _TRIGGERS = ["Space", "X", "MouseLeft", "ArrowUp", "A"]
+# If neither of these does anything, no key in them need be tried alone.
+_CHORDS = [
+    [*(pair[0] for pair in SIDEWAYS + UPRIGHT), "Space", "X", "MouseLeft"],
+    [pair[1] for pair in SIDEWAYS + UPRIGHT],
+]
 _OTHER_KEYS = [
     "Space",
     "Z",
@@ -50,17 +55,17 @@ class ControlTests:
         self._held = trials.frames(0.3)
         trials.machine.restore(start)
         self._before = trials.look()
-        self._idle = self._holding(None)
+        self._idle = self._holding()
         self.motion = difference(self._before, self._idle[-1])
         self._limit = _NEW_SCREEN + self.motion
 
-    def _holding(self, button: str | None, times: int = 1) -> list[Pixels]:
+    def _holding(self, *buttons: str, times: int = 1) -> list[Pixels]:
         """The screen as each press ends, and a little later."""
         machine, pictures = self._trials.machine, []
         machine.restore(self._start)
         try:
             for _ in range(times):
-                machine.hold(*[button] if button else [])
+                machine.hold(*(each for each in buttons if each in machine.buttons))
                 pictures.append(self._trials.play(Step(wait=self._held)))
                 machine.hold()
                 pictures.append(self._trials.play(Step(wait=self._held // 2 + 1)))
@@ -122,6 +127,8 @@ class ControlTests:
         """How sure it is that the game is in play, with as few trials as it takes."""
         moves = self.motion > 0
         try:
+            if not any(self._effect(self._holding(*chord), self._idle) for chord in _CHORDS):
+                return 0.45 if self._aims() else 0
             if steers := next(filter(None, map(self._steering, SIDEWAYS)), 0):
                 return 0.9 if steers == 2 else 0.7
             if any(map(self._steering, UPRIGHT)):

@@ -86,11 +86,15 @@ class MenuSearch:
         """Sit out a logo, an advert or an introduction."""
         self._machine.restore(screen.snapshot)
         second, script, picture = self._trials.wait(1.5), list(screen.script), screen.picture
-        for _ in range(10):
+        for waited in range(10):
             picture = self._trials.play(second)
             script.append(second)
             if difference(picture, screen.picture) > 0.2 and self._is_new(picture):
                 break
+            if waited < 4 and difference(picture, screen.picture):  # "Get ready" may be over
+                self._machine.restore(self._judge(script[:], cost).snapshot)
+                if self.best.in_play >= SURE:
+                    return
         if change := difference(picture, screen.picture):
             self._arrive(script, cost + (change < 0.2))
 

@@ -14,7 +14,7 @@ VECTOR_ENTRY_POINT = "flashgym.env.vector.vector_env:GameVectorEnv"
 
 
 def register_games() -> None:
-    ids = shipped_ids()
+    ids = list(shipped_ids())
     with contextlib.suppress(Error):  # a broken library is reported by whatever comes to need it
         ids += [entry.id for entry in store.entries()]
     # Not gymnasium.register, which searches the whole registry each time.

@@ -38,7 +38,7 @@ def save_video(frames: Iterable[Pixels], frames_a_second: float, path: Path) -> 
     source = f"-f rawvideo -pix_fmt rgb24 -s {size} -r {frames_a_second} -i -".split()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".") as folder:
-        result, lossless, palette = (Path(folder, name) for name in (f"a{kind}", "b.nut", "c.png"))
+        result, lossless, palette = (Path(folder, name) for name in (f"a{kind}", "b.mov", "c.png"))
         if kind == ".mp4":
             # Most players need halved colour planes, and those need even sides.
             colors = "yuv444p" if first.shape[0] % 2 or first.shape[1] % 2 else "yuv420p"

@@ -58,8 +58,9 @@ class Window:
         for event in pygame.event.get():
             if event.type in (pygame.WINDOWCLOSE, pygame.QUIT):
                 self.is_closing = True
-            elif event.type == pygame.KEYDOWN and event.key == pygame.K_F5:
-                self.wants_restart = True
+            elif event.type == pygame.KEYDOWN and event.key in (pygame.K_F4, pygame.K_F5):
+                self.is_closing |= event.key == pygame.K_F4
+                self.wants_restart |= event.key == pygame.K_F5
             elif event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN):
                 tapped |= self._named(event)
                 self._down |= self._named(event)

@@ -11,8 +11,8 @@ FOLDER = Path(__file__).with_name("games")
 
 
 @functools.cache
-def shipped_ids() -> list[str]:
-    return sorted(path.stem.replace(".", "/", 1) for path in FOLDER.glob("*.toml"))
+def shipped_ids() -> tuple[str, ...]:
+    return tuple(sorted(path.stem.replace(".", "/", 1) for path in FOLDER.glob("*.toml")))
 
 
 @functools.cache

@@ -24,11 +24,11 @@ from flashgym.task.parsing import parse_manifest
 
 
 def run(name: str, seconds: float):
-    path, started = corpus() / f"{name}.swf", time.perf_counter()
+    path, started = corpus() / f"{name}.swf", time.process_time()
     with load(path) as machine:
         findings = probe(machine, seconds)
         draft = write_draft(Entry(machine.sha256, f"Flash/{name}-v0", ""), findings)
-    took = time.perf_counter() - started
+    took = time.process_time() - started
     with GameEnv(FoundGame(name, parse_manifest(draft.encode(), name), path)) as env:
         env.reset(seed=0)
         env.action_space.seed(0)
@@ -68,7 +68,7 @@ def main() -> None:
             f"{name}: {took:.0f} s, in play {findings.response.in_play}, {score and score.path}",
             flush=True,
         )
-    print(f"Median: {statistics.median(times):.1f} s")
+    print(f"Median: {statistics.median(times):.1f} s of one core")
     cells = [cell for name in names for cell in pictures.get(name, [])]
     for first in range(0, len(cells), 40):
         save_contact_sheet(

@@ -86,9 +86,9 @@ class ControlTests:
         first, second = map(self._holding, pair)
         if not self._effect(first, second):
             return 0
-        # Where the view follows the player, all of it changes: but then the two keys differ as
-        # much.
-        return sum(self._effect(each, self._idle) > 0 for each in (first, second))
+        if all(self._effect(each, self._idle) for each in (first, second)):
+            return 2  # however much changes: the view may follow the player
+        return int(self._acts(first) or self._acts(second))
 
     def _acts_again(self, button: str) -> bool:
         if not (self._trials.has([button]) and self._acts(self._holding(button))):
@@ -153,7 +153,7 @@ class ControlTests:
             if (
                 self._effect(pictures, self._idle)
                 and not is_copy
-                and (key in pairs or not self._pauses(key))
+                and (key in pairs or (self._acts(pictures) and not self._pauses(key)))
             ):
                 response.keys.append(key)
                 seen.append(pictures)

@@ -14,7 +14,7 @@ from flashgym.machine import Pixels, Point, Snapshot, Target
 from flashgym.task.manifest import Step
 
 SURE = 0.7
-_KEYS = [["Space"], ["Enter"], ["X", "C"], ["Start"]]
+_KEYS = [["Space"], ["Enter"], ["X", "C"], ["ArrowRight"], ["ArrowUp"], ["Start"]]
 _SAME_SCREEN = 0.012
 _MAX_DEPTH = 24
 _MAX_SNAPSHOTS = 40
@@ -122,7 +122,10 @@ class MenuSearch:
         moves: list[tuple[float, Step | None]] = [(1.6 if buttons else 0.5, None)]
         moves += [(price, Step(click=place)) for price, place in buttons]
         keys = [key for key in _KEYS if self._trials.has(key)]
-        moves += [(1.2 if buttons else 0.4, Step(key=key)) for key in keys]
+        moves += [
+            (0.8 * bool(buttons) + 0.4 + 0.05 * index, Step(key=key))
+            for index, key in enumerate(keys)
+        ]
         moves += [
             (price + bool(buttons), Step(click=place)) for price, place in self._blind_clicks()
         ]

@@ -19,6 +19,7 @@ _SCORE_WORDS = {
 _NOT_THE_SCORE = {
     "high", "hi", "best", "top", "max", "min", "last", "old", "prev", "add", "per", "mult",
     "multiplier", "bonus", "timer", "url", "id", "x", "y", "length", "width", "record", "next",
+    "time", "seconds", "secs", "minutes", "frame", "frames", "fps", "under", "deaths",
 }  # fmt: skip
 _LIVES = {"lives", "life", "live", "health", "hp"}
 _OVER = {"gameover": True, "dead": True, "died": True, "crashed": True, "lost": True, "over": True,
@@ -55,7 +56,11 @@ def _name_merit(path: str, value: Value) -> float:
     if isinstance(value, str):  # a text field may say what it shows
         words += re.findall("[a-z]+", value.lower())[:3]
     merit = max((_SCORE_WORDS.get(word, 0) for word in words), default=0)
-    return merit - 4 * any(word in _NOT_THE_SCORE for word in words)
+    is_constant = path.rpartition(".")[2].isupper() and "_" in path.rpartition(".")[2]
+    is_record = re.search("best|high", path.lower())
+    if is_constant or is_record or _NOT_THE_SCORE & set(words):
+        return merit - 4
+    return merit - ("[" in path) * merit / 3
 
 
 def _ends_when(path: str) -> bool | None:
@@ -156,12 +161,12 @@ class ScoreSearch:
         (rises, falls), name = self._changes(path), _name_merit(path, value)
         is_text = isinstance(value, str)
         if not rises:
-            return name / 14 - 0.03 * is_text - 0.1 * bool(as_number(value))
+            return name / 14 - 0.03 * is_text - 0.15 * bool(as_number(value))
         is_shown = is_text or any(
             isinstance(self._first[other], str) and series == self._series[path]
             for other, series in self._series.items()
         )
-        if name <= 0 and not is_shown:
+        if name < 0 or not (name or is_shown):
             return 0
         steady = rises / (rises + 3 * falls)
         return (0.12 * name + 0.2 + 0.12 * is_shown - 0.03 * is_text) * (0.5 + 0.5 * steady)

@@ -127,7 +127,7 @@ class ControlTests:
         """How sure it is that the game is in play, with as few trials as it takes."""
         moves = self.motion > 0
         try:
-            if not any(self._effect(self._holding(*chord), self._idle) for chord in _CHORDS):
+            if not self._answers():
                 return 0.45 if self._aims() else 0
             if steers := next(filter(None, map(self._steering, SIDEWAYS)), 0):
                 return 0.9 if steers == 2 else 0.7
@@ -164,5 +164,9 @@ class ControlTests:
         return response
 
     def _pauses(self, key: str) -> bool:
-        after = self._holding(key)[-1]
-        return self.motion > 0 and not difference(after, self._trials.play(Step(wait=self._held)))
+        self._holding(key)
+        after = ControlTests(self._trials, self._trials.machine.snapshot())
+        return self._answers() and not after._answers()
+
+    def _answers(self) -> bool:
+        return any(self._effect(self._holding(*chord), self._idle) for chord in _CHORDS)

@@ -178,7 +178,7 @@ def write_draft(entry: store.Entry, findings: Findings) -> str:
     if keys := list(dict.fromkeys(response.keys + ["MouseLeft"] * response.uses_mouse)):
         actions = {"discrete": [[], *keys]}
     if response.uses_mouse:
-        actions["mouse"] = {"grid": [16, 12]}
+        actions |= {"mouse": {"grid": [16, 12]}, "tap": response.keys in ([], ["MouseLeft"])}
     top = {
         "format": FORMAT,
         "id": entry.id,

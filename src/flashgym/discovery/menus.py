@@ -96,12 +96,15 @@ class MenuSearch:
                 if self.best.in_play >= SURE:
                     return
         if change := difference(picture, screen.picture):
-            self._arrive(script, cost + (change < 0.2))
+            # However little has changed, it may be the button that a preloader shows at its end.
+            self._arrive(script, cost + 1.5 * (change < 0.2), is_new=True)
 
     def _is_new(self, picture: Pixels) -> bool:
         return all(difference(picture, other) > _SAME_SCREEN for other in self._seen)
 
-    def _arrive(self, script: list[Step], cost: float, pause: Step | None = None) -> None:
+    def _arrive(
+        self, script: list[Step], cost: float, pause: Step | None = None, is_new: bool = False
+    ) -> None:
         """Judge the screen that the machine shows and, after any pause, queue what can be done."""
         judged = self._judge(script, cost) if pause else None
         if self.best.in_play >= SURE:
@@ -112,7 +115,7 @@ class MenuSearch:
         picture = self._trials.look()
         is_blank = not np.ptp(picture, axis=(0, 1)).max() > 12
         if (
-            not (is_blank or self._is_new(picture))
+            not (is_new or is_blank or self._is_new(picture))
             or sum(not step.wait for step in script) > _MAX_DEPTH
         ):
             return

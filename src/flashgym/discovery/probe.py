@@ -8,12 +8,13 @@ from flashgym.discovery.controls import ControlTests, Response
 from flashgym.discovery.menus import MenuSearch, Screen
 from flashgym.discovery.scores import Guesses, ScoreSearch
 from flashgym.discovery.trials import OutOfTime, Trials, difference
-from flashgym.errors import GameCrash
-from flashgym.machine import Machine, Pixels
+from flashgym.errors import GameCrash, VariableError
+from flashgym.machine import Machine, Pixels, Value
 from flashgym.task.manifest import Step
 
 # Shares of the time, by when each part must be over.
 _MENUS, _CONTROLS, _SEEDS = 0.65, 0.75, 0.85
+_MAX_GENERATORS = 4
 
 
 @dataclass
@@ -66,10 +67,32 @@ def _place_seed(trials: Trials, screen: Screen, findings: Findings) -> None:
     script, machine = screen.script, trials.machine
     last_input = max((index for index, step in enumerate(script) if not step.wait), default=0)
     trials.play(*script[:last_input])
-    before, pictures = machine.snapshot(), []
-    findings.script = [*script[:last_input], Step(seed=True), *script[last_input:]]
-    for seed in (1, 2):
-        machine.restore(before)
-        machine.reseed(seed)
-        pictures.append([trials.play(*script[last_input:]), trials.play(trials.wait(3))])
-    findings.has_chance = any(map(difference, *pictures))
+    before = machine.snapshot()
+
+    def matters(generator: str | None) -> bool:
+        pictures = []
+        for seed in (12345, 98765):
+            machine.restore(before)
+            machine.reseed(seed)
+            if generator:
+                machine.write(generator, seed)
+            pictures.append([trials.play(*script[last_input:]), trials.play(trials.wait(3))])
+        return any(map(difference, *pictures))
+
+    def use(step: Step) -> None:
+        findings.script = [*script[:last_input], step, *script[last_input:]]
+
+    use(Step(seed=True))
+    # Some games have a generator of their own, which they seeded as they loaded.
+    own = [path for path, value in machine.variables().items() if _is_seed(path, value)]
+    for generator in (None, *own[:_MAX_GENERATORS]):
+        with contextlib.suppress(VariableError):
+            if matters(generator):
+                use(Step(seed=generator or True))
+                findings.has_chance = True
+                return
+    findings.has_chance = False
+
+
+def _is_seed(path: str, value: Value) -> bool:
+    return path.lower().endswith("seed") and type(value) in (int, float) and bool(value)

@@ -71,6 +71,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             self.task = start_task(
                 self.manifest, self.machine, self._after, reward_function=function
             )
+            self.task.actions.check_frameskip(self.options.frameskip)
         except Error as cause:
             self.machine.close()
             raise type(cause)(f"{self.name}: {cause}") from None
@@ -113,7 +114,9 @@ class GameEnv(gymnasium.Env[Any, Any]):
     def act(self, action: Any) -> tuple[float, bool, bool]:
         """`step`, without the observation and the info."""
         self._steps_so_far()
-        reward, terminated, truncated = self.control(self.actions.decode(action))
+        reward, terminated, truncated = self.control(
+            self.actions.spread(self.actions.decode(action), self.options.frameskip)
+        )
         if terminated or truncated:
             self.save_episode()
         if self.render_mode == "human":
@@ -121,15 +124,15 @@ class GameEnv(gymnasium.Env[Any, Any]):
             self.show()
         return reward, terminated, truncated
 
-    def control(self, wanted: Controls) -> tuple[float, bool, bool]:
-        """Take a step with any buttons, whether or not an action stands for them."""
+    def control(self, frames: list[Controls]) -> tuple[float, bool, bool]:
+        """Take a step with any buttons for each frame, whether or not an action stands for them."""
         steps, task, sticky = self._steps_so_far(), self.task, self.options.sticky
         recording = self._recording
         if task.ended_by:
             self._reward_terms = task.no_shares()
             return 0.0, True, False
         self.steps = None  # an error in mid-step leaves nothing to go on with
-        for _ in range(self.options.frameskip):
+        for wanted in frames:
             if not (sticky and self.np_random.random() < sticky):
                 self._controls = wanted
             self._controls.apply(self.machine)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from flashgym.env.game_env import GameEnv
-from flashgym.library.games import GameName
+from flashgym.library.games import GameName, find_game
 
 
 @dataclass(frozen=True)
@@ -16,17 +16,22 @@ class Played:
 
 
 def play(
-    game: GameName, seed: int | None, record: Path | None, **options: str | None
+    game: GameName, seed: int | None, record: Path | None, **options: object
 ) -> Iterator[Played]:
     """Yield each episode as it ends, until the window is closed."""
-    env = GameEnv(game, frameskip=1, sticky=0, render_mode="human", record=record, **options)
+    found = find_game(game)
+    # A person has every key, and the mouse if an agent has it.
+    actions = found.manifest.actions
+    if actions and actions.tap:
+        options["actions"] = actions.model_dump(exclude_unset=True) | {"tap": False}
+    env = GameEnv(found, frameskip=1, sticky=0, render_mode="human", record=record, **options)
     try:
         env.reset(seed=seed)
         window = env.window()
         while not window.is_closing:
             total, is_over = 0.0, False
             while not (is_over or window.is_closing or window.wants_restart):
-                reward, is_over, _ = env.control(window.read_controls())
+                reward, is_over, _ = env.control([window.read_controls()])
                 total += reward
                 window.set_title(f"{env.name}: {total:g}" + " (F5 plays again)" * is_over)
                 env.show()

@@ -52,7 +52,7 @@ class ActionMap:
             groups = [actions.discrete]
         self.groups = [[machine.canonical_buttons(choice) for choice in group] for group in groups]
         mouse = actions.mouse
-        self.uses_mouse = mouse is not None
+        self.uses_mouse, self.taps = mouse is not None, actions.tap
         self._grid = mouse.grid if mouse else None
         self._region = (mouse and mouse.region) or (0, 0, *machine.size)
         self._sizes = [*map(len, self.groups), *(self._grid or ())]
@@ -82,6 +82,21 @@ class ActionMap:
         )
         self._known[numbers.item()] = controls
         return controls
+
+    def check_frameskip(self, frameskip: int) -> None:
+        if self.taps and frameskip < (fewest := 2 + self.uses_mouse):
+            raise Error(
+                f"The actions are taps, which take a frameskip of {fewest} or more, not"
+                f" {frameskip}."
+                " For a lower one, give make() actions of your own."
+            )
+
+    def spread(self, controls: Controls, frames: int) -> list[Controls]:
+        """What each frame of a step gets. The mouse arrives a frame before it taps."""
+        if not self.taps:
+            return [controls] * frames
+        released = [Controls(pointer=controls.pointer)]
+        return released * self.uses_mouse + [controls] * (frames - 1 - self.uses_mouse) + released
 
     def _buttons(self, choices: list[int]) -> frozenset[str]:
         return frozenset().union(

@@ -108,6 +108,7 @@ class Variable(Table):
     """One of the game's variables, or else whether a region of the screen looks a certain way."""
 
     path: str | None = None
+    sum_over: Annotated[Count, Field(le=1000)] | None = None  # indices, for the [*] in the path
     region: tuple[int, int, Side, Side] | None = None  # x, y, width, height
     looks_like: Annotated[str, StringConstraints(pattern="^[0-9a-f]{128}$"), AnyCase] | None = None
     tolerance: Annotated[Number, Field(ge=0, le=255)] = 4
@@ -123,6 +124,8 @@ class Variable(Table):
     def _check_kind(self) -> Self:
         if self.given("path", "region", "looks_like") not in (["path"], ["region", "looks_like"]):
             raise ValueError("must have either a path, or a region and looks_like")
+        if (self.path or "").count("[*]") != bool(self.sum_over):
+            raise ValueError("must have both sum_over and one [*] in its path, or neither")
         if self.default is not None and isinstance(self.default, str) != (self.type == "text"):
             raise ValueError(
                 f"has the type {self.type!r}, which its default {self.default!r} is not"
@@ -197,6 +200,7 @@ class Actions(Table):
     multi_discrete: Annotated[list[Choices], Field(min_length=1)] | None = None
     multi_binary: Annotated[list[str], Field(min_length=1)] | None = None
     mouse: Mouse | None = None
+    tap: bool = False  # let go of the buttons within each step
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:

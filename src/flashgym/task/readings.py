@@ -1,5 +1,6 @@
 """A manifest's variables, as numbers and texts."""
 
+import itertools
 import math
 import re
 from collections.abc import Collection
@@ -42,20 +43,35 @@ class Readings:
         self._machine = machine
         self.stored = {name: each.path for name, each in variables.items() if each.path is not None}
         """The paths of those that are the game's own variables, and not regions of its screen."""
-        self._read_stored = machine.watch(list(self.stored.values()))
-        self._watch = self._read_stored if len(self.stored) == len(variables) else self._look
+        paths = {
+            name: [
+                path.replace("[*]", f"[{index}]") for index in range(variables[name].sum_over or 1)
+            ]
+            for name, path in self.stored.items()
+        }
+        self._first_paths = {name: each[0] for name, each in paths.items()}
+        self._read_stored = machine.watch([path for each in paths.values() for path in each])
+        is_plain = not any(each.region or each.sum_over for each in variables.values())
+        self._watch = self._read_stored if is_plain else self._look
         self._raw: list[Value | Absent] | None = None
         self.values: dict[str, Scalar] = {}
         self.absent: set[str] = set()
 
     def _look(self) -> list[Value | Absent]:
         stored = iter(self._read_stored())
-        return [
-            regions.matches(self._machine, each.region, each.looks_like, each.tolerance)
-            if each.region and each.looks_like
-            else next(stored)
-            for each in self._variables.values()
-        ]
+        values: list[Value | Absent] = []
+        for each in self._variables.values():
+            if each.region and each.looks_like:
+                values.append(
+                    regions.matches(self._machine, each.region, each.looks_like, each.tolerance)
+                )
+            elif each.sum_over:
+                parts = map(as_number, itertools.islice(stored, each.sum_over))
+                known = [part for part in parts if part is not None]
+                values.append(sum(known) if known else ABSENT)
+            else:
+                values.append(next(stored))
+        return values
 
     def update(self) -> None:
         """Afterwards `values` is the same object as before if, and only if, nothing has changed."""
@@ -86,7 +102,7 @@ class Readings:
     def explain(self, names: Collection[str]) -> str:
         """Say why one of these variables has no value, or else what values they have."""
         for name in sorted(set(names) - self.values.keys()):
-            path, kind = self.stored[name], self._variables[name].type
+            path, kind = self._first_paths[name], self._variables[name].type
             try:
                 cause = f"{path} is {self._machine.read(path)!r:.80}, which is not a {kind}."
             except VariableError as error:

@@ -113,6 +113,17 @@ def test_avm2_loads_text_streams_and_sounds(start):
     assert sorted(start(movie, {"a.xml": b"<a/>", "a.mp3": MP3}).traces) == ["20", "4", "<a/>"]
 
 
+def test_a_video_from_a_server_ends_at_once(start):
+    movie = avm2_movie("""
+        var connection = new NetConnection();
+        connection.connect(null);
+        var stream = new NetStream(connection);
+        stream.addEventListener(NetStatusEvent.NET_STATUS, event -> say(event.info.code));
+        stream.play("http://ads.example/a.flv");
+    """)
+    assert "NetStream.Play.Stop" in start(movie).traces
+
+
 WRAPPER = "var loader = new Loader(); addChild(loader); loader.load(new URLRequest('inner.swf'), new flash.system.LoaderContext(false, new flash.system.ApplicationDomain()));"
 
 

@@ -1,5 +1,6 @@
 """The `flashgym` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -36,6 +37,8 @@ def _flashgym(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a title may not fit its encoding
     try:
         app(prog_name="flashgym")
     except (flashgym.Error, OSError) as error:

@@ -55,11 +55,16 @@ class _Checker:
                 break
         return total
 
-    def _course(self, seed: int, actions: Iterator[Any]) -> list[bytes]:
+    def _scripted(self) -> Iterator[Any]:
+        return (action for action, count in self._env.manifest.check.play for _ in range(count))
+
+    def _course(
+        self, seed: int, actions: Iterator[Any], steps: int = _COMPARED_STEPS
+    ) -> list[bytes]:
         """What the start of an episode looks like."""
         env, pictures = self._env, []
         env.reset(seed=seed)
-        for step, action in zip(range(_COMPARED_STEPS), actions, strict=False):
+        for step, action in zip(range(steps), actions, strict=False):
             terminated = env.act(action)[1]
             if terminated or step % 10 == 9:
                 pictures.append(env.machine.screen((84, 84)).tobytes())
@@ -93,8 +98,7 @@ class _Checker:
         frames, result = sum(steps) * self._env.options.frameskip, self._result
         result.frames_per_second = frames / (time.process_time() - started)
         result.random_score, result.random_steps = statistics.mean(scores), statistics.mean(steps)
-        if script := self._env.manifest.check.play:
-            self._episode(0, (action for action, count in script for _ in range(count)))
+        self._episode(0, self._scripted())
         for seed, hold in enumerate(_HOLDS):
             if not self._has_earned:
                 self._episode(seed, self._random(seed, hold))
@@ -114,10 +118,17 @@ class _Checker:
         return None if self._has_ended else "No condition under [end] ever held."
 
     def seeds_vary(self) -> str | None:
-        first = self._course(0, self._random(0, hold=6))
-        varies = any(self._course(seed, self._random(0, hold=6)) != first for seed in (1, 2, 3))
-        if varies or not self._env.manifest.check.chance:
+        if not self._env.manifest.check.chance:
             return None
+        # Chance may come into a game only later than random play gets.
+        players: list[tuple[Callable[[], Iterator[Any]], int]] = [
+            (lambda: self._random(0, hold=6), _COMPARED_STEPS),
+            (self._scripted, _LONGEST_EPISODE),
+        ]
+        for player, steps in players:
+            first = self._course(0, player(), steps)
+            if any(self._course(seed, player(), steps) != first for seed in (1, 2, 3)):
+                return None
         return "All seeds give one game. Move the seed step earlier, or set check.chance = false."
 
     def replays(self) -> str | None:

@@ -192,3 +192,21 @@ def test_drawing_only_what_changed_gives_the_picture_drawn_afresh(play, size, se
         for side in (1, 2, 3):  # only three sizes are remembered
             other.screen((side, side))
         np.testing.assert_array_equal(machine.screen(size), other.screen(size))
+
+
+@pytest.mark.parametrize("transparent", ["true", "false"])
+def test_copying_with_alpha_gives_what_ruffle_gives_within_one_bitmap(play, transparent):
+    # Within one bitmap Ruffle copies by itself; between two, a patch does.
+    movie = avm2_movie(f"""
+        var both = new BitmapData(46, 90, true), art = new BitmapData(23, 90, true);
+        both.noise(7, 0, 255, 15);
+        art.copyPixels(both, new Rectangle(23, 0, 23, 90), new Point());
+        var part = new Rectangle(0, 0, 23, 90), target = new BitmapData(23, 90, {transparent}, 0xFF808080);
+        if (target.transparent) target.copyPixels(both, part, new Point()) else both.fillRect(part, 0xFF808080);
+        var before = target.clone();
+        both.copyPixels(both, new Rectangle(25, 3, 19, 80), new Point(1, 2), null, null, true);
+        target.copyPixels(art, new Rectangle(2, 3, 19, 80), new Point(1, 2), null, null, true);
+        say(target.getVector(part).join(",") == both.getVector(part).join(","));
+        say(target.getVector(part).join(",") == before.getVector(part).join(","));
+    """)
+    assert play(movie).traces == ["true", "false"]

@@ -60,6 +60,7 @@ class _Patcher:
         self._borrow_imports()
         for form in rewrites:
             self._rewrite(form)
+        self._make_loops_stoppable()
         for index, moved_to in self.originals.items():
             self.module.functions[moved_to] = replace(self.module.functions[index])
         bodies = [(name, source) for name, source in definitions if name not in self.imports]
@@ -67,12 +68,14 @@ class _Patcher:
         for (name, _), function in zip(bodies, functions, strict=True):
             function.name = f"flashgym::{name[1:]}"
             self.module.functions[self.indices[name]] = function
-        self._make_loops_stoppable()
         self.module.set_initial_pages(layout.HEAP_START // layout.PAGE)
         return self.module.encode()
 
     def _make_loops_stoppable(self) -> None:
-        """See `watchdog`. The load is atomic so that the compiler cannot move it out of a loop."""
+        """See `watchdog`. The load is atomic so that the compiler cannot move it out of a loop.
+
+        The patches' own loops are left alone: they are hot, and each is bounded or counts steps.
+        """
         (check,) = self._assemble(
             ["(func (if (i32.atomic.load (i32.const OVERDUE)) (then unreachable)))"]
         )

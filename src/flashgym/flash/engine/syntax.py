@@ -40,6 +40,8 @@ def expand(forms: list[Form], number: Callable[[str], int]) -> list[Form]:
     for form in forms:
         match form:
             case ["@define", [str(name), *parameters], *body]:
+                if name in macros:
+                    raise SyntaxError(f"{name} is defined twice")
                 macros[name] = parameters, body
             case _:
                 rest.append(form)

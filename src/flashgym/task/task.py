@@ -69,6 +69,10 @@ class Task:
             self.each_frame = Readings(
                 {name: manifest.variables[name] for name in sorted(needed)}, machine
             )
+        in_scenes = sorted(set().union(*(each.names for each in self._scenes.values())))
+        self._scene_readings = Readings(
+            {name: manifest.variables[name] for name in in_scenes}, machine
+        )
         self._scored: Values = {}
         self._shares = self.no_shares()
 
@@ -172,10 +176,9 @@ class Task:
         return shares
 
     def scene(self) -> str | None:
-        if self._scenes:
-            self.readings.update()
+        self._scene_readings.update()
         return next(
-            (name for name, each in self._scenes.items() if self.readings.holds(each)), None
+            (name for name, each in self._scenes.items() if self._scene_readings.holds(each)), None
         )
 
     def snapshot(self) -> tuple[Snapshot, dict[str, Any], str | None]:

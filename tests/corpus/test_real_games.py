@@ -1,8 +1,11 @@
+import warnings
+
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 import flashgym
+from flashgym.library import catalog
 from flashgym.library.importing import import_games
 from support.contract import play_randomly, state_of
 
@@ -79,3 +82,13 @@ def test_a_real_game_responds_and_repeats_whoever_looks(corpus, start):
     assert repr(state_of(machine)) == repr(state_of(twin))
     machine.restore(saved)
     assert np.array_equal(machine.screen(), picture) and picture.std() > 10
+
+
+@pytest.mark.parametrize("game_id", catalog.shipped_ids())
+def test_each_manifest_reaches_play(corpus, game_id):
+    manifest = catalog.shipped_manifest(game_id)
+    if not catalog.is_bundled(manifest):
+        import_games(corpus / manifest.game.file.replace("multitaskgame", "multitask"))
+    with warnings.catch_warnings(action="ignore"), flashgym.make(game_id) as env:
+        env.reset(seed=0)
+        assert not env.step(env.action_space.sample())[2]

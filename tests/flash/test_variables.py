@@ -65,7 +65,7 @@ def test_avm1_reads(avm1):
 
 def test_avm2_reads(avm2):
     expected = {
-        "Main.instance.score": 12, "root.game.score": 12, "_root[0].ratio": 0.5, "game.alive": True,
+        "Main.instance.score": 12, "root.game.score": 12, "root[0].ratio": 0.5, "game.alive": True,
         "Main.title": "Zoë 猫", "Main.instance.target": 77, "Main.instance.enemies[1].health": 6,
         "Main.instance.enemies.length": 2, "Main.instance.speeds[1]": 2.5, "Main.instance.speeds": [1.5, 2.5],
         "Main.instance.sparse[5000]": 8, "Main.instance.bag.gold": 9, "arcade.Enemy.made": 2, "Enemy.made": 2,

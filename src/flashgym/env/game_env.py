@@ -14,7 +14,7 @@ from flashgym.env.observations import Observer
 from flashgym.env.recorder import Recording
 from flashgym.env.registration import ENTRY_POINT
 from flashgym.env.replay import SUFFIX, Replay, start_task
-from flashgym.env.settings import RENDER_MODES, configure
+from flashgym.env.settings import RENDER_MODES, configure, usable_render_modes
 from flashgym.env.states import find_state
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
@@ -79,6 +79,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self.action_space = self.actions.space
         self.metadata = {
             **self.metadata,
+            "render_modes": RENDER_MODES if self.render_mode == "human" else usable_render_modes(),
             "render_fps": self.machine.frame_rate / self.options.frameskip,
         }
         task = self.manifest.model_dump_json(include={"variables", "rewards", "end"})

@@ -1,6 +1,8 @@
 """Fold the arguments of `make` into a manifest."""
 
+import importlib.util
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -22,6 +24,12 @@ _ARGUMENTS = (
     "render_mode",
     "record",
 )
+
+
+def usable_render_modes() -> list[str]:
+    """Gymnasium's checker tries each mode that an environment offers."""
+    has_display = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    return RENDER_MODES if has_display and importlib.util.find_spec("pygame") else ["rgb_array"]
 
 
 def _choose(what: str, name: object, choices: Mapping[str, T]) -> T:

@@ -28,7 +28,6 @@ from flashgym.flash.variables.heap import (
 
 _VALUE = struct.Struct("<B?xxiI")
 _ABSENT = Missing(0)
-_ROOT_NAMES = ("root", "_root")
 _BUILT_IN = {
     layout.KIND_EDIT_TEXT: ("text",),
     layout.KIND_MOVIE_CLIP: ("x", "y", "rotation", "visible", "currentFrame"),
@@ -265,7 +264,7 @@ class Avm2Heap(Heap):
         return Reference(layout.OBJECT_CLASS, self.memory.word(items[index])), taken
 
     def _start(self, names: Names) -> tuple[Reference | None, int]:
-        if names[0] in _ROOT_NAMES:
+        if names[0] == "root":
             return self._root(), 1
         if names[0] == "stage":
             return self._stage(), 1

@@ -88,7 +88,8 @@ class Variables:
     def _explain(self, names: Names) -> str | None:
         heap = self._heap_of(names)
         if heap is not self._heaps[0] and not heap.roots():
-            return f"There is no variable {format_path(names)}: in ActionScript 3 the main timeline is called root."
+            hint = "in ActionScript 3 the main timeline is called root."
+            return f"There is no variable {format_path(names)}: {hint}"
         found = heap.find(names)
         return heap.explain(names, found) if isinstance(found, Missing) else None
 

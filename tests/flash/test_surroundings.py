@@ -176,6 +176,10 @@ def test_shared_objects_live_in_the_snapshot(start, tmp_path):
             "DisplacementMapFilter",
             "var art = new BitmapData(9, 9); art.applyFilter(art, art.rect, new Point(), new DisplacementMapFilter());",
         ),
+        (
+            "Pixel Bender",
+            "var code = new ByteArray(); for (b in [0xA5, 1, 0, 0, 0, 0xA4, 1, 0, 65, 0xA1, 2, 4, 0, 0, 15, 100, 0]) code.writeByte(b); new Shader(code);",
+        ),
         ("level.xml", "new URLLoader(new URLRequest('level.xml'));"),
         ("file dialog", "try { new FileReference().browse(); } catch (_) {}"),
     ],

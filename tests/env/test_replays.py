@@ -75,9 +75,10 @@ def test_a_divergence_names_its_step(game_folder, path, step):
     assert caught.value.step == step
 
 
-def test_every_episode_of_a_vector_environment_is_saved(game_folder, tmp_path):
+@pytest.mark.parametrize("workers", [0, 2])
+def test_every_episode_of_a_vector_environment_is_saved(game_folder, tmp_path, workers):
     envs = flashgym.make_vec(
-        folder := game_folder(), 2, workers=0, record=tmp_path / "out", max_steps=3
+        folder := game_folder(), 2, workers=workers, record=tmp_path / "out", max_steps=3
     )
     envs.reset(seed=0)
     for _ in range(5):

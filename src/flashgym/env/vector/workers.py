@@ -24,6 +24,7 @@ from flashgym.library.games import FoundGame
 # Waking a sleeping process takes as long as a step of a fast game, so a worker first spins a
 # little.
 _SPIN_SECONDS = 0.0005
+_SAVING_SECONDS = 30
 
 
 class InProcess:
@@ -61,6 +62,7 @@ def _work(
                 pass
             for answers in group.serve(connection.recv()):
                 connection.send({index: _portable(each) for index, each in answers.items()})
+    group.close()
 
 
 def _portable(answer: Any) -> Any:
@@ -90,6 +92,7 @@ class Processes:
     ) -> None:
         context = multiprocessing.get_context("spawn")
         self._workers: dict[Any, tuple[Any, dict[int, FoundGame]]] = {}
+        self._saves = options.get("record") not in (None, False, True)
         edges = [len(games) * worker // count for worker in range(count + 1)]
         for start, end in itertools.pairwise(edges):
             share = dict(enumerate(games[start:end], start))
@@ -137,9 +140,12 @@ class Processes:
         )
 
     def close(self) -> None:
-        # Workers hold nothing that needs saving.
-        for connection, (process, _) in self._workers.items():
+        for connection in self._workers:
+            connection.close()
+        # Unfinished episodes for a record folder are all that a worker has to save.
+        deadline = time.monotonic() + _SAVING_SECONDS * self._saves
+        for process, _ in self._workers.values():
+            process.join(max(deadline - time.monotonic(), 0))
             process.kill()
             process.join()
-            connection.close()
         self._workers.clear()

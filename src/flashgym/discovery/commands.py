@@ -10,9 +10,8 @@ from flashgym.env.replay import SUFFIX, Playback, Replay, start_task
 from flashgym.env.states import start_game_of
 from flashgym.errors import Error, suggest
 from flashgym.library.games import find_game
-from flashgym.task.manifest import Manifest, Step
+from flashgym.task.manifest import Step
 from flashgym.task.parsing import validate
-from flashgym.task.readings import Readings
 from flashgym.task.script import ScriptPlayer
 
 USAGE = {
@@ -43,8 +42,7 @@ class SearchCommands:
             found = find_game(source)
             self.machine = found.start(seed=0)
             start_task(found.manifest, self.machine, None).begin(seed)
-        blank = validate(Manifest, {"game": {"file": ""}}, source)
-        self._player = ScriptPlayer(blank, self.machine, Readings({}, self.machine))
+        self._player = ScriptPlayer.plain(self.machine)
         self.search = Search(self.machine, under)
 
     def run(self, line: str) -> str | None:

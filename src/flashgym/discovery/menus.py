@@ -29,13 +29,11 @@ class Screen:
     picture: Pixels
     snapshot: Snapshot = field(repr=False)
     in_play: float = 0
-    cost: float = 0
-    """Of the way here. Unlikely buttons and small changes cost more."""
 
 
 @dataclass(order=True)
 class _Move:
-    cost: float
+    cost: float  # of the whole way: unlikely buttons and small changes cost more
     order: int
     screen: Screen = field(compare=False)
     step: Step | None = field(compare=False)  # None only waits
@@ -69,10 +67,9 @@ class MenuSearch:
             # The mouse stays on the button, so what it merely lights up is left out.
             hovers = [Step(point=move.step.click)] if move.step.click else []
             brief = self._trials.wait(0.4)
-            pressed = self._trials.attempt(screen.snapshot, move.step, brief)
-            early = self._machine.snapshot() if pressed is not None else None
-            if early is None or pressed is None:
+            if self._trials.attempt(screen.snapshot, move.step, brief) is None:
                 return
+            early = self._machine.snapshot()
             later = self._trials.play(pause)
             idle = self._trials.attempt(screen.snapshot, *hovers, Step(wait=3), brief, pause)
             if idle is None or not (change := difference(later, idle)) > 0.002:
@@ -92,7 +89,7 @@ class MenuSearch:
             if difference(picture, screen.picture) > 0.2 and self._is_new(picture):
                 break
             if waited < 4 and difference(picture, screen.picture):  # "Get ready" may be over
-                self._machine.restore(self._judge(script[:], cost).snapshot)
+                self._machine.restore(self._judge(script[:]).snapshot)
                 if self.best.in_play >= SURE:
                     return
         if change := difference(picture, screen.picture):
@@ -106,7 +103,7 @@ class MenuSearch:
         self, script: list[Step], cost: float, pause: Step | None = None, is_new: bool = False
     ) -> None:
         """Judge the screen that the machine shows and, after any pause, queue what can be done."""
-        judged = self._judge(script, cost) if pause else None
+        judged = self._judge(script) if pause else None
         if self.best.in_play >= SURE:
             return
         if judged and pause:
@@ -120,7 +117,7 @@ class MenuSearch:
         ):
             return
         self._seen.append(picture)
-        screen = self._judge(script, cost)
+        screen = self._judge(script)
         buttons = self._buttons(screen)
         moves: list[tuple[float, Step | None]] = [(1.6 if buttons else 0.5, None)]
         moves += [(price, Step(click=place)) for price, place in buttons]
@@ -136,8 +133,8 @@ class MenuSearch:
             heapq.heappush(self._moves, _Move(cost + price, next(self._order), screen, step))
         self._forget_the_least_likely()
 
-    def _judge(self, script: list[Step], cost: float) -> Screen:
-        screen = Screen(script, self._trials.look(), self._machine.snapshot(), cost=cost)
+    def _judge(self, script: list[Step]) -> Screen:
+        screen = Screen(script, self._trials.look(), self._machine.snapshot())
         screen.in_play = ControlTests(self._trials, screen.snapshot).judge()
         if screen.in_play > self.best.in_play or not self.best.in_play:
             self.best = screen

@@ -7,8 +7,7 @@ import numpy as np
 
 from flashgym.errors import GameCrash
 from flashgym.machine import Machine, Pixels, Snapshot
-from flashgym.task.manifest import GameFile, Manifest, Step
-from flashgym.task.readings import Readings
+from flashgym.task.manifest import Step
 from flashgym.task.script import ScriptPlayer
 
 _VIEW = (96, 72)
@@ -29,8 +28,7 @@ class Trials:
         self.machine = machine
         self.deadline = float("inf")
         """In processor time, so that a busy computer finds out as much as an idle one."""
-        blank = Manifest(game=GameFile(file=""))
-        self._player = ScriptPlayer(blank, machine, Readings({}, machine))
+        self._player = ScriptPlayer.plain(machine)
 
     def frames(self, seconds: float) -> int:
         return max(2, round(seconds * min(max(self.machine.frame_rate, 12), 60)))

@@ -152,8 +152,9 @@ class Playback:
         if step_checksum(self.task) != replay.checksums[self.step]:
             raise self._divergence()
         # Another engine may list the game's variables differently.
-        checks_all = self.step == replay.steps and replay.engine == self.machine.engine
-        if checks_all and replay.last_checksum not in (None, whole_checksum(self.machine)):
+        expected = replay.last_checksum if replay.engine == self.machine.engine else None
+        is_due = self.step == replay.steps and expected is not None
+        if is_due and expected != whole_checksum(self.machine):
             raise self._divergence(", or earlier in a variable that its manifest does not list")
 
     def _divergence(self, detail: str = "") -> Divergence:

@@ -3,9 +3,8 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import StringConstraints
 from pydantic_core import from_json
 
 from flashgym.errors import Error, suggest
@@ -16,7 +15,7 @@ from flashgym.library import catalog, store
 from flashgym.library.downloads import download
 from flashgym.library.importing import Outcome, add_game
 from flashgym.library.listing import list_games
-from flashgym.task.manifest import Count, Sha256, Table
+from flashgym.task.manifest import Count, GameId, Sha256, Table
 from flashgym.task.parsing import MAX_MANIFEST_SIZE, validate
 
 FORMAT = 1
@@ -25,7 +24,7 @@ MAX_INDEX_SIZE = 64 << 20
 
 
 class Offer(Table):
-    id: Annotated[str, StringConstraints(pattern=r"^\w+/[\w.-]+-v\d+$")]
+    id: GameId
     title: str
     labels: list[str]
     sha256: Sha256

@@ -44,6 +44,7 @@ Frames = Annotated[Count, Field(le=MAX_WAIT)]
 Side = Annotated[Count, Field(le=MAX_PICTURE_SIDE)]
 Texts = Annotated[list[str], BeforeValidator(_as_list)]
 Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$"), AnyCase]
+GameId = Annotated[str, StringConstraints(pattern=r"^\w+/[\w.-]+-v\d+$")]
 Scalar = StrictBool | int | float | str
 
 
@@ -254,7 +255,7 @@ class Check(Table):
 
 class Manifest(Table):
     format: Count = FORMAT
-    id: Annotated[str, StringConstraints(pattern=r"^\w+/[\w.-]+-v\d+$")] | None = None
+    id: GameId | None = None
     title: str = ""
     labels: Texts = []
     made_by: Annotated[Literal["person", "model", "probe"], AnyCase] = "person"

@@ -1,10 +1,11 @@
 """Play a manifest's scripts: the way through the menus, and the answers to prompts."""
 
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 from flashgym.errors import Error
 from flashgym.machine import Machine
-from flashgym.task.manifest import Manifest, Step
+from flashgym.task.manifest import GameFile, Manifest, Step
 from flashgym.task.readings import Readings
 
 
@@ -25,6 +26,11 @@ class ScriptPlayer:
                 machine.canonical_buttons(step.key or [])
             except Error as cause:
                 raise Error(f"{key}.key: {cause}") from None
+
+    @classmethod
+    def plain(cls, machine: Machine) -> Self:
+        """For scripts that belong to no manifest, and so wait for no condition."""
+        return cls(Manifest(game=GameFile(file="")), machine, Readings({}, machine))
 
     def run(self, script: Sequence[Step]) -> None:
         for _ in self.frames(script):

@@ -14,12 +14,12 @@ from pathlib import Path
 from common import corpus, save_contact_sheet
 
 from flashgym.discovery.drafts import write_draft
-from flashgym.discovery.pool import for_each
 from flashgym.discovery.probe import probe
 from flashgym.env.game_env import GameEnv
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame, load
 from flashgym.library.store import Entry
+from flashgym.pool import for_each
 from flashgym.task.parsing import parse_manifest
 
 

@@ -7,6 +7,10 @@ from flashgym.env.registration import register_games
 from flashgym.errors import CompatibilityWarning, Error, GameCrash, VariableError
 
 if TYPE_CHECKING:
+    # These three need an extra, so `from flashgym import *` leaves them out.
+    from flashgym.agents.evaluation import evaluate as evaluate
+    from flashgym.agents.run import Run as Run
+    from flashgym.agents.training import train as train
     from flashgym.discovery.search import Search
     from flashgym.env.game_env import GameEnv, make
     from flashgym.env.paced import Game
@@ -39,7 +43,10 @@ _HOMES = {
     "GameVectorEnv": "env.vector.vector_env",
     "Machine": "machine",
     "Replay": "env.replay",
+    "Run": "agents.run",
     "Search": "discovery.search",
+    "evaluate": "agents.evaluation",
+    "train": "agents.training",
     "load": "library.games",
     "make": "env.game_env",
     "make_vec": "env.vector.vector_env",

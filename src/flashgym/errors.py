@@ -1,7 +1,8 @@
 """The errors that users see."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class Error(Exception):
@@ -31,3 +32,12 @@ def suggest(name: str, known: Iterable[str]) -> str:
         return "There is nothing to choose from."
     more = f" and {len(choices) - 12} more" if len(choices) > 12 else ""
     return f"Choose from {', '.join(choices[:12])}{more}."
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str, what: str) -> Iterator[None]:
+    """Goes around the imports that an extra provides."""
+    try:
+        yield
+    except ModuleNotFoundError as cause:
+        raise Error(f"{what} needs {cause.name}. Run: pip install 'flashgym[{extra}]'") from None

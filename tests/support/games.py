@@ -110,3 +110,67 @@ def onEnterFrame():
 
 def catcher():
     return avm1_movie(CATCHER)
+
+
+def signpost():
+    """Each frame a square shows on one side, and the arrow key of that side earns a point."""
+    return avm1_movie(
+        """
+sign = _root.createEmptyMovieClip("sign", 1)
+sign.beginFill(0)
+sign.moveTo(0, 0); sign.lineTo(40, 0); sign.lineTo(40, 40); sign.lineTo(0, 40)
+side = 0; score = 0; ticks = 0
+def onEnterFrame():
+    if Key.isDown(37 + 2 * side): score += 1
+    if Key.isDown(39 - 2 * side): score -= 1
+    side = random(2); sign._x = 60 * side; ticks += 1
+"""
+    )
+
+
+SIGNPOST_MANIFEST = """
+[game]
+file = "game.swf"
+[options]
+frameskip = 1
+size = [16, 12]
+[variables]
+score = "_root.score"
+side = "_root.side"
+ticks = "_root.ticks"
+[start]
+script = [{ wait = 1 }, { seed = true }, { wait = 1 }]
+[actions]
+discrete = [[], "ArrowLeft", "ArrowRight"]
+[rewards.score]
+of = "score"
+[end]
+over = "ticks > 20"
+"""
+
+
+def hurdles():
+    """Every tenth place is a wall, which only a runner who holds Z gets over."""
+    return avm1_movie(
+        """
+x = 0
+def onEnterFrame():
+    if Key.isDown(65): x -= 1
+    if Key.isDown(68):
+        if Key.isDown(90): x += 1
+        elif x % 10 != 9: x += 1
+"""
+    )
+
+
+HURDLES_MANIFEST = """
+[game]
+file = "game.swf"
+[options]
+frameskip = 1
+max_steps = 100
+[variables]
+x = "_root.x"
+[rewards.progress]
+of = "x"
+"""

@@ -7,20 +7,26 @@ from pathlib import Path
 
 import numpy as np
 
+from flashgym.agents.agent import Agent, RandomAgent, play_seeds
+from flashgym.agents.arena import open_arena, training_seeds
+from flashgym.agents.plan import interface_of
 from flashgym.agents.reports import save_learning_curve
-from flashgym.agents.tabular import Settings, TabularAgent
-from flashgym.env.game_env import GameEnv, Info, make
+from flashgym.agents.settings import TabularSettings
+from flashgym.agents.tabular import TabularAgent
+from flashgym.env.game_env import make
 from flashgym.env.video import save_video
 from flashgym.machine import Pixels
 
 GAME = "Flash/JuggleBalance-v0"
 TRAINING_STEPS = 100_000
 TEST_SEEDS = range(1000, 1010)
+_OPTIONS = {"obs": "variables"}
 _EDGES = {
     "ball_position": (-0.6, -0.3, 0, 0.3, 0.6),
     "ball_velocity": (-0.6, -0.25, 0, 0.25, 0.6),
     "tilt": (-0.6, -0.3, 0, 0.3, 0.6),
 }
+_SETTINGS = TabularSettings(variables=list(_EDGES))
 _GIF_SIZE, _GIF_FRAMESKIP, _GIF_SECONDS = (336, 336), 2, 15
 
 
@@ -37,28 +43,22 @@ class DemoResult:
     curve: str
 
 
-def _mean_score(env: GameEnv, policy: Callable[[Info], int]) -> float:
-    total = 0.0
-    for seed in TEST_SEEDS:
-        _, info = env.reset(seed=seed)
-        terminated = truncated = False
-        while not (terminated or truncated):
-            _, reward, terminated, truncated, info = env.step(policy(info))
-            total += reward
-    return total / len(TEST_SEEDS)
+def _mean_score(agent: Agent) -> float:
+    episodes = play_seeds(agent, GAME, _OPTIONS, _SETTINGS, TEST_SEEDS)
+    return float(np.mean([each.score for each in episodes]))
 
 
-def _film(agent: TabularAgent, frameskip: int, path: Path) -> None:
+def _film(agent: Agent, frameskip: int, path: Path) -> None:
     # More pictures than decisions, so that the ball moves smoothly.
-    with make(GAME, frameskip=_GIF_FRAMESKIP, size=_GIF_SIZE, grayscale=False) as env:
-        picture, info = env.reset(seed=TEST_SEEDS[0])
-        frames: list[Pixels] = [picture]
+    with make(GAME, obs="both", frameskip=_GIF_FRAMESKIP, size=_GIF_SIZE, grayscale=False) as env:
+        seen, _ = env.reset(seed=TEST_SEEDS[0])
+        frames: list[Pixels] = [seen["pixels"]]
         rate, terminated = env.metadata["render_fps"], False
         while not terminated and len(frames) < _GIF_SECONDS * rate:
-            action = agent.choose(info)
+            (action,) = agent.act({"variables": seen["variables"][None, None]}, np.zeros(1, int))
             for _ in range(frameskip // _GIF_FRAMESKIP):
-                picture, _, terminated, _, info = env.step(action)
-                frames.append(picture)
+                seen, _, terminated, _, _ = env.step(action)
+                frames.append(seen["pixels"])
     save_video(frames, rate, path)
 
 
@@ -66,26 +66,25 @@ def run_demo(folder: Path, seed: int, report: Callable[[str, float], None]) -> D
     """`report` is told what is going on, and what share of the work is done."""
     gif, curve = folder / "juggle.gif", folder / "learning-curve.png"
     report("Starting Juggle (the first time, this compiles the engine)", 0)
-    with make(GAME, obs="variables") as env:
-        assert isinstance(env, GameEnv)
-        actions, options, rate = len(env.actions.groups[0]), env.options, env.machine.frame_rate
-        random = np.random.default_rng(seed)
-        before = _mean_score(env, lambda _: int(random.integers(actions)))
+    with make(GAME, **_OPTIONS) as env:
+        interface, options, rate = interface_of(env), env.options, env.machine.frame_rate
+    before = _mean_score(RandomAgent(interface, seed))
 
-        agent = TabularAgent(_EDGES, actions, Settings(), seed)
-        env.reset(seed=seed)
-        scores: list[float] = []
-        steps, started = 0, time.perf_counter()
-        while steps < TRAINING_STEPS:
-            score, length = agent.learn_episode(env, steps / TRAINING_STEPS)
-            scores.append(score)
-            steps += length
+    agent = TabularAgent(interface, seed, _SETTINGS)
+    agent.edges = list(_EDGES.values())
+    with open_arena(GAME, _OPTIONS, _SETTINGS, training_seeds(seed), workers=0) as arena:
+        rounds, started = agent.learn(arena), time.perf_counter()
+        while arena.steps < TRAINING_STEPS:
+            for _ in range(100):
+                next(rounds)
+            arena.progress = arena.steps / TRAINING_STEPS
+            scores = [each.score for each in arena.finished]
             report(
                 f"Learning: episode {len(scores)}, recent score {np.mean(scores[-10:]):.0f}",
-                0.9 * steps / TRAINING_STEPS,
+                0.9 * arena.progress,
             )
-        seconds = time.perf_counter() - started
-        after = _mean_score(env, agent.choose)
+        seconds, steps = time.perf_counter() - started, arena.steps
+    after = _mean_score(agent)
 
     report("Drawing the pictures", 0.9)
     _film(agent, options.frameskip, gif)

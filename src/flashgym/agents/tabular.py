@@ -2,68 +2,108 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from flashgym.env.game_env import GameEnv, Info
+from flashgym.agents.agent import Agent, Interface, Tensors, list_actions
+from flashgym.agents.arena import Arena, Observations
+from flashgym.agents.settings import TabularSettings
+from flashgym.errors import Error, suggest
 
-State = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Settings:
-    discount: float = 0.95
-    learning_rate: float = 0.15
-    first_exploration: float = 0.3
-    last_exploration: float = 0.02
-    optimism: float = 2.0
-    """What an untried action is taken to be worth, which makes the agent try it."""
+Values = list[float]  # of the actions in one state
+_SURVEY_STEPS = 500
 
 
-class TabularAgent:
-    def __init__(
-        self, edges: Mapping[str, Sequence[float]], actions: int, settings: Settings, seed: int
-    ) -> None:
-        """`edges` says, for each variable that the agent looks at, where to cut its range."""
-        self._edges = edges
+class TabularAgent(Agent):
+    statistics = ("states", "epsilon")
+
+    def __init__(self, interface: Interface, seed: int, settings: TabularSettings) -> None:
+        super().__init__(interface, seed)
+        if "variables" not in interface.observations:
+            raise Error('q learns from variables, not pixels. Use obs="variables", or dqn.')
+        for name in settings.variables:
+            if name not in interface.variables:
+                raise Error(f"There is no variable {name!r}. {suggest(name, interface.variables)}")
         self._settings = settings
-        self._random = np.random.default_rng(seed)
-        self._actions = actions
-        self.table: defaultdict[State, list[float]] = defaultdict(
-            lambda: [settings.optimism] * actions
+        self._columns = [
+            interface.variables.index(name) for name in settings.variables or interface.variables
+        ]
+        self._actions = list_actions(interface.actions, "q")
+        self.edges: Sequence[Sequence[float]] = []
+        """Where each variable's range is cut. Unless given, random play is cut into equal
+        shares."""
+        self._table: defaultdict[tuple[int, ...], Values] = defaultdict(
+            lambda: [settings.optimism] * len(self._actions)
         )
 
-    def _values(self, info: Mapping[str, Any]) -> list[float]:
-        return self.table[
-            tuple(bisect.bisect(edges, info[name]) for name, edges in self._edges.items())
+    def _numbers(self, observations: Observations) -> NDArray[np.float32]:
+        return observations["variables"][:, -1, self._columns]
+
+    def _values(self, observations: Observations) -> list[Values]:
+        return [
+            self._table[tuple(map(bisect.bisect, self.edges, row))]
+            for row in self._numbers(observations).tolist()
         ]
 
-    def choose(self, info: Info) -> int:
-        values = self._values(info)
-        return values.index(max(values))
+    def act(
+        self, observations: Observations, ages: NDArray[np.int_], greedy: bool = False
+    ) -> NDArray[Any]:
+        return self._actions[[each.index(max(each)) for each in self._values(observations)]]
 
-    def learn_episode(self, env: GameEnv, progress: float) -> tuple[float, int]:
-        """Play an episode and learn from it; return its reward and steps. `progress` runs from 0
-        to 1."""
+    def _survey(self, arena: Arena) -> None:
+        seen = [
+            self._numbers(arena.step(self.random.choice(self._actions, arena.count)).observations)
+            for _ in range(1 + _SURVEY_STEPS // arena.count)
+        ]
+        shares = np.arange(1, self._settings.bins) / self._settings.bins
+        self.edges = [np.quantile(np.unique(each), shares).tolist() for each in np.vstack(seen).T]
+
+    def learn(self, arena: Arena) -> Iterator[dict[str, float]]:
+        if not self.edges:
+            self._survey(arena)
         settings = self._settings
-        exploration = np.interp(
-            progress, (0, 1), (settings.first_exploration, settings.last_exploration)
-        )
-        _, info = env.reset()
-        history: list[tuple[list[float], int, float, list[float] | None]] = []
-        terminated = truncated = False
-        while not (terminated or truncated):
-            explores = self._random.random() < exploration
-            action = int(self._random.integers(self._actions)) if explores else self.choose(info)
-            values = self._values(info)
-            _, reward, terminated, truncated, info = env.step(action)
-            # A truncated episode would have gone on, so its last state keeps its value.
-            history.append((values, action, reward, None if terminated else self._values(info)))
+        histories: list[list[tuple[Values, int, float]]] = [[] for _ in range(arena.count)]
+        while True:
+            epsilon = float(
+                np.interp(arena.progress, (0, 1), (settings.first_epsilon, settings.last_epsilon))
+            )
+            states = self._values(arena.observations)
+            choices = np.where(
+                self.random.random(arena.count) < epsilon,
+                self.random.integers(len(self._actions), size=arena.count),
+                [each.index(max(each)) for each in states],
+            )
+            step = arena.step(self._actions[choices])
+            for history, *happened in zip(
+                histories, states, choices.tolist(), step.rewards.tolist(), strict=True
+            ):
+                history.append(tuple(happened))  # type: ignore[arg-type]
+            for index in np.flatnonzero(step.terminated | step.truncated).tolist():
+                # A truncated episode would have gone on, so its last state keeps its value.
+                last = [0.0] if step.terminated[index] else self._values(step.observations)[index]
+                self._learn_from(histories[index], last)
+            yield {"states": len(self._table), "epsilon": epsilon}
+
+    def _learn_from(self, history: list[tuple[Values, int, float]], following: Values) -> None:
         # Backwards, so that news of a failure reaches the choices that led to it at once.
-        for values, action, reward, following in reversed(history):
-            target = reward + (settings.discount * max(following) if following else 0)
-            values[action] += settings.learning_rate * (target - values[action])
-        return sum(reward for _, _, reward, _ in history), len(history)
+        while history:
+            values, choice, reward = history.pop()
+            target = reward + self._settings.discount * max(following)
+            values[choice] += self._settings.learning_rate * (target - values[choice])
+            following = values
+
+    def save(self) -> Tensors:
+        return {
+            "edges": np.array(self.edges),
+            "states": np.array(list(self._table), np.int32).reshape(-1, len(self._columns)),
+            "values": np.array(list(self._table.values())).reshape(-1, len(self._actions)),
+        }
+
+    def load(self, tensors: Tensors) -> None:
+        states = tensors["states"]
+        self.edges = tensors["edges"].reshape(len(self._columns), -1).tolist()
+        values = tensors["values"].reshape(len(states), len(self._actions))
+        self._table.update(zip(map(tuple, states.tolist()), values.tolist(), strict=True))

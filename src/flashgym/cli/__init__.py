@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 import flashgym
-from flashgym.cli import bench, demo, discover, episodes, games, search
+from flashgym.cli import agents, bench, demo, discover, episodes, games, search
 from flashgym.cli.output import print_error
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo.demo)
+app.command()(agents.train)
+app.command("eval")(agents.evaluate)
 app.command()(bench.bench)
 app.command()(episodes.play)
 app.command()(episodes.replay)

@@ -6,10 +6,9 @@ from typing import Annotated
 
 import typer
 
+from flashgym.cli.options import RayOption, WorkersOption
 from flashgym.cli.output import JsonOption, print_error, print_json, print_table, progress
 from flashgym.errors import Error
-
-WorkersOption = Annotated[int | None, typer.Option(min=1, help="By default, one for each core.")]
 
 
 def probe(
@@ -21,18 +20,27 @@ def probe(
     out: Annotated[Path | None, typer.Option(help="Write here, and not into the library.")] = None,
     again: Annotated[bool, typer.Option(help="Replace drafts that you have not edited.")] = False,
     workers: WorkersOption = None,
+    ray: RayOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find each game's way into play, its controls and its score, and draft a game.toml."""
-    from flashgym.discovery.drafts import plan_jobs, run_job
-    from flashgym.discovery.pool import for_each
+    from flashgym import pool
+    from flashgym.discovery.drafts import keep_findings, plan_jobs, run_job
 
     jobs, results = plan_jobs(games or [], seconds, out, again)
+    if ray:
+        from flashgym import cluster
+
+        probed = cluster.for_each(run_job, jobs, ray)
+    else:
+        probed = pool.for_each(run_job, jobs, workers)
     with progress() as report:
         report(f"Probing {len(jobs):,} games", 0)
-        for done, (job, result) in enumerate(for_each(run_job, jobs, workers), 1):
+        for done, (job, result) in enumerate(probed, 1):
             report(f"Probed {job.id}", done / len(jobs))
-            results.append(job.failed(result) if isinstance(result, Error) else result)
+            results.append(
+                job.failed(result) if isinstance(result, Error) else keep_findings(job, result)
+            )
     if as_json:
         print_json([dataclasses.asdict(result) for result in results])
     else:
@@ -47,9 +55,9 @@ def probe(
             for each in results
         )
         print_table(("ID", "STATUS", "IN PLAY", "SCORE", "MANIFEST"), rows)
-        for result in results:
-            if result.error:
-                print_error(f"{result.id}: {result.error}")
+        for each in results:
+            if each.error:
+                print_error(f"{each.id}: {each.error}")
     if any(result.error for result in results):
         raise typer.Exit(1)
 
@@ -64,8 +72,8 @@ def check(
 ) -> None:
     """Prove manifests: the game starts, obeys, pays, ends, varies with its seed and replays."""
     from flashgym.discovery.checking import Checked, check_game
-    from flashgym.discovery.pool import for_each
     from flashgym.library.listing import list_games
+    from flashgym.pool import for_each
 
     names = games or [
         each.id for each in list_games() if each.made_by and each.status != "not imported"

@@ -1,7 +1,9 @@
 """Arguments that several commands take."""
 
 import re
-from typing import Annotated
+import tomllib
+from decimal import Decimal
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +14,12 @@ GameArgument = Annotated[
 ]
 ReplayGameOption = Annotated[
     str | None, typer.Option("--game", help="A replay's game, if it is not in your library.")
+]
+WorkersOption = Annotated[
+    int | None, typer.Option(min=0, help="Processes to use. By default, one for each core.")
+]
+RayOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Ray cluster to use; local starts one.")
 ]
 SizeOption = Annotated[
     str | None, typer.Option(metavar="WIDTHxHEIGHT", help="The size of the pictures.")
@@ -24,3 +32,35 @@ def parse_size(text: str | None) -> tuple[int, int] | None:
     if not (sides := re.fullmatch(r"\s*([0-9]{1,9})\s*[xX,]\s*([0-9]{1,9})\s*", text)):
         raise Error(f"--size must be a width and a height, as in 84x84, not {text!r}.")
     return int(sides[1]), int(sides[2])
+
+
+def parse_count(flag: str, text: str | None) -> int | None:
+    """As people write large numbers: 2000000, 2,000,000, 2_000_000, 2e6 or 2M."""
+    if text is None:
+        return None
+    plain = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text.strip().lower())
+    try:
+        number = Decimal(re.sub("k$", "e3", re.sub("m$", "e6", plain)))
+        if abs(number) < 1e18 and number == int(number) and not re.fullmatch(r"\d+\.\d{3}", plain):
+            return int(number)
+    except ArithmeticError:
+        pass
+    raise Error(f"{flag} must be a whole number, as in 500000 or 2e6, not {text!r}.")
+
+
+def parse_pairs(flag: str, pairs: list[str] | None) -> dict[str, Any]:
+    """A value is read as in TOML, or else as text. `a.b=1` sets one key of a table."""
+    table: dict[str, Any] = {}
+    for pair in pairs or []:
+        name, equals, text = (part.strip() for part in pair.partition("="))
+        if not (name and equals):
+            raise Error(f"{flag} takes a name and a value, as in name=value, not {pair!r}.")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except ValueError:
+            value = {"true": True, "false": False}.get(text.lower(), text)
+        name, _, key = name.partition(".")
+        name = name.lower().replace("-", "_")
+        earlier = table[name] if isinstance(table.get(name), dict) else {}
+        table[name] = earlier | {key: value} if key else value
+    return table

@@ -47,6 +47,7 @@ class Probed:
 @dataclass(frozen=True)
 class Job:
     entry: store.Entry
+    game: FoundGame
     folder: Path
     seconds: float
 
@@ -75,7 +76,8 @@ def plan_jobs(
         elif manifest.exists() and not earlier:
             results.append(Probed(entry.id, "has a manifest", str(manifest)))
         else:
-            jobs.append(Job(entry, folder, seconds))
+            bare = Manifest(game=GameFile(file=entry.path.name))
+            jobs.append(Job(entry, FoundGame(entry.id, bare, entry.path), folder, seconds))
     return jobs, results + entries[1]
 
 
@@ -114,11 +116,13 @@ def _earlier_draft(folder: Path) -> Probed | None:
     return None
 
 
-def run_job(job: Job) -> Probed:
+def run_job(job: Job) -> Findings:
+    with job.game.start(seed=0) as machine:
+        return probe(machine, job.seconds)
+
+
+def keep_findings(job: Job, findings: Findings) -> Probed:
     entry, path = job.entry, job.folder / store.MANIFEST_NAME
-    bare = Manifest(game=GameFile(file=entry.path.name))
-    with FoundGame(entry.id, bare, entry.path).start(seed=0) as machine:
-        findings = probe(machine, job.seconds)
     text = write_draft(entry, findings).encode()
     manifest, score = parse_manifest(text, "The draft"), findings.guesses.score
     result = Probed(

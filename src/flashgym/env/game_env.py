@@ -18,7 +18,7 @@ from flashgym.env.settings import RENDER_MODES, configure, usable_render_modes
 from flashgym.env.states import find_state
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
-from flashgym.machine import Pixels, check_whole_number
+from flashgym.machine import check_whole_number
 from flashgym.task.actions import Controls
 
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self.name = found.name
         self.options = self.manifest.options
         self.render_mode = options.get("render_mode")
-        self._observer = Observer(self.manifest)
-        self.observation_space = self._observer.space
+        self.observer = Observer(self.manifest)
+        self.observation_space = self.observer.space
 
         record, state = options.get("record"), options.get("state")
         self._records = bool(record)
@@ -64,12 +64,12 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
         self.machine = found.start(seed=0)
         try:
-            self._after = None
+            self.after = None
             if not (state is None or (isinstance(state, str) and state in self.manifest.states)):
-                self._after = find_state(state, self.machine, list(self.manifest.states))
+                self.after = find_state(state, self.machine, list(self.manifest.states))
             function = options.get("reward_function")
             self.task = start_task(
-                self.manifest, self.machine, self._after, reward_function=function
+                self.manifest, self.machine, self.after, reward_function=function
             )
             self.task.actions.check_frameskip(self.options.frameskip)
         except Error as cause:
@@ -100,7 +100,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         game_seed = int(self.np_random.integers(2**63))
         self.task.begin(game_seed)
         if self._records:
-            self._recording = Recording(self.manifest, self._after, game_seed)
+            self._recording = Recording(self.manifest, self.after, game_seed)
             self._recording.note_step(self.task)
         self.steps, self._controls, self._reward_terms = 0, Controls(), self.task.no_shares()
         self.metadata["render_fps"] = self.machine.frame_rate / self.options.frameskip
@@ -158,7 +158,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return self.steps
 
     def observe(self) -> Any:
-        return self._observer.observe(self.machine, self.task.readings.values)
+        return self.observer.observe(self.machine, self.task.readings.values)
 
     def info(self) -> Info:
         # Always floats: Gymnasium's vector environments give a column the type of its first value.
@@ -171,7 +171,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             info["ended_by"] = self.task.ended_by
         return info
 
-    def render(self) -> Pixels | None:
+    def render(self) -> Any:
         return self.machine.screen() if self.render_mode == "rgb_array" else None
 
     def window(self) -> "Window":

@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
-from pydantic_core import from_json
 
 from flashgym.errors import Error
 from flashgym.folders import write_atomically
 from flashgym.machine import Machine
 from flashgym.task.actions import Controls
 from flashgym.task.manifest import Count, Manifest, Number, Start, Step, Table
-from flashgym.task.parsing import validate
+from flashgym.task.parsing import parse_stored
 from flashgym.task.task import Task
 
 FORMAT = 1
@@ -78,17 +77,13 @@ class Replay(Table):
         try:
             with gzip.open(path) as file:
                 text = file.read(MAX_SIZE + 1)
-            if len(text) > MAX_SIZE:
-                raise Error(f"{path} unpacks to more than the limit of {MAX_SIZE >> 20} MB.")
-            table: Any = from_json(text)
-            version = int(table["format"])
-        except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, LookupError, TypeError):
+        except (gzip.BadGzipFile, EOFError, zlib.error):
             raise Error(f"{path} is not a replay, or is damaged.") from None
         except OSError as cause:
             raise Error(f"{path} cannot be read: {cause.strerror}.") from None
-        if version > FORMAT:
-            raise Error(f"{path} comes from a newer flashgym. Upgrade flashgym.")
-        return validate(cls, table, str(path))
+        if len(text) > MAX_SIZE:
+            raise Error(f"{path} unpacks to more than the limit of {MAX_SIZE >> 20} MB.")
+        return parse_stored(cls, text, str(path), "a replay", FORMAT)
 
 
 def step_checksum(task: Task) -> int:

@@ -38,11 +38,15 @@ def _choose(what: str, name: object, choices: Mapping[str, T]) -> T:
     return choices[name]
 
 
-def configure(manifest: Manifest, arguments: Mapping[str, Any]) -> Manifest:
-    """Check all the arguments, and return the manifest with those that change it."""
+def check_names(arguments: Mapping[str, Any]) -> None:
     for name in arguments:
         if name not in _ARGUMENTS:
             raise Error(f"make() has no option {name!r}. {suggest(name, _ARGUMENTS)}")
+
+
+def configure(manifest: Manifest, arguments: Mapping[str, Any]) -> Manifest:
+    """Check all the arguments, and return the manifest with those that change it."""
+    check_names(arguments)
     given = {
         name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
         for name, value in arguments.items()

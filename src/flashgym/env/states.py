@@ -3,26 +3,43 @@
 import os
 import re
 from pathlib import Path
+from typing import Protocol
 
 from flashgym.env.replay import SUFFIX, Playback, Replay
 from flashgym.errors import Error, suggest
 from flashgym.library import catalog, store
 from flashgym.library.games import FoundGame, GameName, find_game
 from flashgym.machine import Machine
+from flashgym.task.manifest import Manifest
+
+
+class Recorded(Protocol):
+    """A replay or a run: it has the manifest that it was made with, and lacks the game's file."""
+
+    @property
+    def sha256(self) -> str: ...
+    @property
+    def manifest(self) -> Manifest: ...
+
+
+def find_recorded_game(recorded: Recorded, name: str, game: GameName | None) -> FoundGame:
+    """The file is that of the game named, or else the library's."""
+    file = recorded.manifest.game.file
+    if game is not None:
+        path = find_game(game).path
+    elif entry := store.by_hash(recorded.sha256):
+        path = entry.path
+    elif not (path := catalog.FOLDER / Path(file).name).is_file():
+        raise Error(
+            f"This needs the file {file} (SHA-256 {recorded.sha256})."
+            " Import it with `flashgym games import`, or name it with --game."
+        )
+    return FoundGame(name, recorded.manifest, path)
 
 
 def start_game_of(replay: Replay, game: GameName | None = None) -> Machine:
-    """A fresh machine with the replay's game: the one named, or else the library's."""
-    if game is not None:
-        path = find_game(game).path
-    elif entry := store.by_hash(replay.sha256):
-        path = entry.path
-    elif not (path := catalog.FOLDER / Path(replay.manifest.game.file).name).is_file():
-        raise Error(
-            f"The replay needs the file {replay.manifest.game.file} (SHA-256 {replay.sha256})."
-            " Import it with `flashgym games import`, or name it with --game."
-        )
-    machine = FoundGame(replay.name, replay.manifest, path).start(seed=0)
+    """A fresh machine with the replay's game."""
+    machine = find_recorded_game(replay, replay.name, game).start(seed=0)
     try:
         check_game(replay, machine)
     except Error:

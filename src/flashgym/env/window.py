@@ -3,16 +3,14 @@
 import os
 from collections.abc import Collection
 
-from flashgym.errors import Error
+from flashgym.errors import Error, needs_extra
 from flashgym.machine import Pixels, Point, Size
 from flashgym.task.actions import Controls
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
-try:
+with needs_extra("play", "A window"):
     import pygame
-except ImportError:
-    raise Error("A window needs pygame. Run: pip install 'flashgym[play]'") from None
 
 _SMALLEST_SIDE = 400  # smaller screens are enlarged
 _MOUSE = {1: "MouseLeft", 2: "MouseMiddle", 3: "MouseRight"}

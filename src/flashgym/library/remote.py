@@ -3,9 +3,6 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
-
-from pydantic_core import from_json
 
 from flashgym.errors import Error, suggest
 from flashgym.flash.movie import MAX_FILE_SIZE
@@ -16,7 +13,7 @@ from flashgym.library.downloads import download
 from flashgym.library.importing import Outcome, add_game
 from flashgym.library.listing import list_games
 from flashgym.task.manifest import Count, GameId, Sha256, Table
-from flashgym.task.parsing import MAX_MANIFEST_SIZE, validate
+from flashgym.task.parsing import MAX_MANIFEST_SIZE, parse_stored
 
 FORMAT = 1
 INDEX = "index.json"
@@ -82,14 +79,7 @@ def publish(
 
 
 def _parse_index(data: bytes, source: str) -> Index:
-    try:
-        table: Any = from_json(data)
-        version = int(table["format"])
-    except (ValueError, LookupError, TypeError):
-        raise Error(f"{source} is not the index of a game repository.") from None
-    if version > FORMAT:
-        raise Error(f"{source} comes from a newer flashgym. Upgrade flashgym.")
-    return validate(Index, table, source)
+    return parse_stored(Index, data, source, "the index of a game repository", FORMAT)
 
 
 class Remote:

@@ -1,10 +1,12 @@
 """Read manifests, and turn what is wrong with one into a message that names the key."""
 
+import codecs
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from flashgym.errors import Error
 from flashgym.task.manifest import FORMAT, Manifest, Table
@@ -32,13 +34,29 @@ def parse_manifest(data: bytes, source: str) -> Manifest:
         raise Error(f"{source} is not UTF-8 text. Save it with the encoding UTF-8.") from None
     except (ValueError, RecursionError) as cause:
         raise Error(f"{source} is not valid TOML: {cause}.") from None
+    _check_format(table, source, FORMAT)
+    return validate(Manifest, table, source)
+
+
+def _check_format(table: dict[str, Any], source: str, newest: int) -> None:
     version = table.get("format")
-    if isinstance(version, int) and version > FORMAT:
+    if isinstance(version, int) and version > newest:
         raise Error(
-            f"{source} has format {version}, and this flashgym reads up to {FORMAT}."
+            f"{source} has format {version}, from a newer flashgym: this one reads up to {newest}."
             f" Upgrade flashgym."
         )
-    return validate(Manifest, table, source)
+
+
+def parse_stored(model: type[T], data: bytes, source: str, what: str, newest: int) -> T:
+    """Read JSON that flashgym wrote. `what` is its kind, with an article."""
+    try:
+        table = from_json(data.removeprefix(codecs.BOM_UTF8))
+    except ValueError:
+        table = None
+    if not isinstance(table, dict) or "format" not in table:
+        raise Error(f"{source} is not {what}, or is damaged.")
+    _check_format(table, source, newest)
+    return validate(model, table, source)
 
 
 def validate(model: type[T], table: Any, source: str) -> T:

@@ -1,6 +1,5 @@
 """The Gymnasium `VectorEnv`."""
 
-import os
 import weakref
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from flashgym.cores import usable_cores
 from flashgym.env.game_env import Info
 from flashgym.env.observations import Observer
 from flashgym.env.settings import configure
@@ -19,14 +19,10 @@ from flashgym.env.vector.group import Answers, Outcome, Request, SlotSnapshot
 from flashgym.env.vector.workers import InProcess, Processes
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame, GameName, find_game
-from flashgym.machine import Pixels, check_whole_number
+from flashgym.machine import check_whole_number
 from flashgym.task.actions import check_actions
 
 Steps = tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
@@ -75,7 +71,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             )
         games = [distinct[index % len(distinct)] for index in range(self.num_envs)]
         workers = check_whole_number(
-            "workers", _usable_cores() if workers is None else workers, minimum=0
+            "workers", usable_cores() if workers is None else workers, minimum=0
         )
         depth, mode = (
             check_whole_number("frame_stack", frame_stack, minimum=1),
@@ -264,7 +260,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
     get_attr = call
 
-    def render(self) -> tuple[Pixels, ...] | None:
+    def render(self) -> tuple[Any, ...] | None:
         return self.call("render") if self.render_mode else None
 
     def close_extras(self, **_: Any) -> None:

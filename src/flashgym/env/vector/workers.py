@@ -5,11 +5,9 @@ import itertools
 import multiprocessing
 import pickle
 import signal
-import sys
 import time
 import traceback
-import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -20,6 +18,7 @@ from flashgym.env.vector.buffers import ObservationBuffer
 from flashgym.env.vector.group import Answers, Group, Request
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame
+from flashgym.pool import main_hidden
 
 # Waking a sleeping process takes as long as a step of a fast game, so a worker first spins a
 # little.
@@ -71,16 +70,6 @@ def _portable(answer: Any) -> Any:
     return answer
 
 
-@contextlib.contextmanager
-def _main_hidden() -> Iterator[None]:
-    """Keep a spawned process from running the user's script again. It needs nothing from it."""
-    main, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
-
-
 class Processes:
     def __init__(
         self,
@@ -101,7 +90,7 @@ class Processes:
             process = context.Process(
                 target=_work, args=(theirs, recipe, buffer, mode), daemon=True
             )
-            with _main_hidden():
+            with main_hidden():
                 process.start()
             theirs.close()
             self._workers[ours] = process, share

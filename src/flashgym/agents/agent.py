@@ -1,0 +1,115 @@
+"""What every algorithm offers to training and to evaluation."""
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from flashgym.agents.arena import TEST_SEEDS, Arena, Episode, Observations, open_arena
+from flashgym.agents.settings import Settings
+from flashgym.errors import Error
+from flashgym.library.games import GameName
+
+Tensors: TypeAlias = dict[str, NDArray[Any]]
+MAX_CHOICES = 4096
+
+
+@dataclass(frozen=True)
+class Interface:
+    """What an agent needs to know of its environment."""
+
+    observations: dict[str, spaces.Box]  # of one frame
+    actions: spaces.Space[Any]
+    variables: list[str]  # the names of the numbers in that part of the observation
+
+
+class Agent(ABC):
+    statistics: tuple[str, ...] = ()
+    """The names of the figures that `learn` yields."""
+
+    def __init__(self, interface: Interface, seed: int) -> None:
+        self.interface = interface
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self.random = np.random.default_rng(seed)
+
+    @abstractmethod
+    def learn(self, arena: Arena) -> Iterator[dict[str, float]]:
+        """Play and learn for ever. Yield often, wherever a checkpoint could be taken."""
+
+    @abstractmethod
+    def act(
+        self, observations: Observations, ages: NDArray[np.int_], greedy: bool = False
+    ) -> NDArray[Any]:
+        """An action for each environment. Unless `greedy`, there may be chance in them."""
+
+    @abstractmethod
+    def save(self) -> Tensors: ...
+
+    @abstractmethod
+    def load(self, tensors: Tensors) -> None:
+        """Raises LookupError, ValueError or RuntimeError if they do not fit."""
+
+
+class RandomAgent(Agent):
+    def reseed(self, seed: int) -> None:
+        self.interface.actions.seed(seed)
+
+    def learn(self, arena: Arena) -> Iterator[dict[str, float]]:
+        while True:
+            arena.step(self.act(arena.observations, arena.ages))
+            yield {}
+
+    def act(
+        self, observations: Observations, ages: NDArray[np.int_], greedy: bool = False
+    ) -> NDArray[Any]:
+        return np.array([self.interface.actions.sample() for _ in ages])
+
+    def save(self) -> Tensors:
+        return {}
+
+    def load(self, tensors: Tensors) -> None:
+        """It has learned nothing."""
+
+
+def play_seeds(
+    agent: Agent,
+    game: GameName,
+    options: dict[str, Any],
+    settings: Settings,
+    seeds: Sequence[int],
+    greedy: bool = False,
+) -> list[Episode]:
+    """One at a time, so that an episode depends on its seed alone."""
+    alone = settings.model_copy(update={"envs": 1})
+    with open_arena(game, options, alone, itertools.chain(seeds, [0]), workers=0) as arena:
+        for done, seed in enumerate(seeds):
+            agent.reseed(seed + TEST_SEEDS.stop)
+            while len(arena.finished) == done:
+                arena.step(agent.act(arena.observations, arena.ages, greedy))
+        return arena.finished
+
+
+def list_actions(space: spaces.Space[Any], algo: str) -> NDArray[np.int_]:
+    """Every action, for algorithms that keep a value for each."""
+    if isinstance(space, spaces.Discrete):
+        sizes = [int(space.n)]
+    elif isinstance(space, spaces.MultiDiscrete):
+        sizes = space.nvec.tolist()
+    elif isinstance(space, spaces.MultiBinary):
+        sizes = [2] * space.shape[0]
+    else:
+        raise Error(f"{algo} needs separate actions, and this game's are continuous. Use ppo.")
+    if (count := math.prod(sizes)) > MAX_CHOICES:
+        raise Error(
+            f"{algo} takes up to {MAX_CHOICES:,} actions, and this game's combine into {count:,}."
+            " Use ppo, or give the game fewer."
+        )
+    return np.indices(sizes).reshape(len(sizes), -1).T.reshape(count, *(space.shape or ()))

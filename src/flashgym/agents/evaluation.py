@@ -1,0 +1,175 @@
+"""Play a trained agent, and a random one, on seeds that training never uses."""
+
+import contextlib
+import dataclasses
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from flashgym import pool
+from flashgym.agents.agent import Agent, Interface, RandomAgent, Tensors, play_seeds
+from flashgym.agents.arena import TEST_SEEDS, Episode
+from flashgym.agents.plan import Plan, describe, interface_of
+from flashgym.agents.planning import storable
+from flashgym.agents.run import Run
+from flashgym.agents.session import Report
+from flashgym.agents.settings import NetworkSettings
+from flashgym.cores import usable_cores
+from flashgym.env.game_env import make
+from flashgym.env.states import find_recorded_game
+from flashgym.errors import Error
+from flashgym.library.games import FoundGame, GameName, find_game
+from flashgym.machine import check_whole_number
+
+_JOBS = 10  # for each player, at least: enough to show progress and to share out evenly
+
+
+@dataclass(frozen=True)
+class Scores:
+    mean: float
+    low: float  # of the 95% confidence interval of the mean
+    high: float
+    median: float
+    worst: float
+    best: float
+    steps: float  # the mean, as are the next two
+    terms: dict[str, float]
+    variables: dict[str, float]  # at the end of an episode
+    episodes: list[Episode] = dataclasses.field(repr=False)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    game: str
+    algo: str
+    trained_steps: int
+    agent: Scores
+    random: Scores
+
+
+@dataclass(frozen=True)
+class Trial:
+    game: FoundGame
+    options: dict[str, Any]
+    plan: Plan
+    interface: Interface
+    tensors: Tensors | None  # None for the random agent
+    greedy: bool
+    seeds: Sequence[int]
+
+
+def summarize(episodes: list[Episode]) -> Scores:
+    from scipy.special import stdtrit
+
+    scores, count = np.array([each.score for each in episodes]), len(episodes)
+    margin = stdtrit(count - 1, 0.975) * scores.std(ddof=1) / math.sqrt(count)
+
+    def means(tables: list[dict[str, float]]) -> dict[str, float]:
+        names = dict.fromkeys(name for table in tables for name in table)
+        return {
+            name: float(np.mean([table[name] for table in tables if name in table]))
+            for name in names
+        }
+
+    return Scores(
+        mean=(mean := float(scores.mean())),
+        low=float(mean - margin),
+        high=float(mean + margin),
+        median=float(np.median(scores)),
+        worst=float(scores.min()),
+        best=float(scores.max()),
+        steps=float(np.mean([len(each.actions) for each in episodes])),
+        terms=means([each.terms for each in episodes]),
+        variables=means([each.variables for each in episodes]),
+        episodes=episodes,
+    )
+
+
+def play_trial(trial: Trial) -> list[Episode]:
+    settings = trial.plan.chosen
+    with contextlib.ExitStack() as stack:
+        agent: Agent = RandomAgent(trial.interface, 0)
+        if trial.tensors is not None:
+            if isinstance(settings, NetworkSettings):
+                from flashgym.agents.networks import one_thread
+
+                stack.enter_context(one_thread())
+            agent = trial.plan.make_agent(trial.interface, "cpu")
+            agent.load(trial.tensors)
+        return play_seeds(agent, trial.game, trial.options, settings, trial.seeds, trial.greedy)
+
+
+def _environment(
+    run: Run, game: GameName | None, changes: dict[str, Any]
+) -> tuple[FoundGame, dict[str, Any]]:
+    plan, changes = run.plan, {name: each for name, each in changes.items() if each is not None}
+    found = run.find_game() if game is None else find_game(game)
+    if game is not None and found.manifest.rewards:
+        # Another game, or another manifest of this one. It is seen as the agent is used to.
+        kept = {name: value for name, value in storable(plan.options).items() if name != "state"}
+        seen = plan.manifest.options.model_dump(exclude={"max_steps"})
+        limit = found.manifest.options.max_steps or plan.manifest.options.max_steps
+        return found, {"max_steps": limit} | seen | kept | changes
+    found = find_recorded_game(plan, plan.game, found)
+    run.make_env(found).close()
+    return found, {"state": plan.after} | changes
+
+
+def evaluate(
+    run: str | os.PathLike[str],
+    episodes: int = 100,
+    *,
+    seed: int = 0,
+    game: GameName | None = None,
+    checkpoint: str = "latest",
+    greedy: bool = False,
+    workers: int | None = None,
+    ray: str | None = None,
+    report: Report = lambda message, share: None,
+    **options: Any,
+) -> Evaluation:
+    """Play a run's agent and a random one, on `seed` and the seeds after it.
+
+    The environment is the run's, but for `game` and the options, which are those of `make`.
+    """
+    opened = Run(run)
+    plan, saved = opened.plan, opened.load_checkpoint(checkpoint)
+    seeds = TEST_SEEDS[check_whole_number("seed", seed, minimum=0) :]
+    if len(seeds) < check_whole_number("episodes", episodes, minimum=2):
+        raise Error(f"Test seeds end at {TEST_SEEDS.stop:,}. Choose a lower seed.")
+    found, options = _environment(opened, game, options)
+    with make(found, **options) as env:
+        for part, offered in describe(env).items():
+            if offered != (known := plan.interface.get(part)):
+                raise Error(
+                    f"The agent was trained with the {part} {known}, and {found.name} here has"
+                    f" {offered}."
+                )
+        interface = interface_of(env)
+    opened.make_agent(interface, saved)
+
+    parts = min(episodes, max(_JOBS, usable_cores(), episodes // 50 if ray else 0))
+    trials = [
+        Trial(found, options, plan, interface, tensors, greedy, seeds[start:episodes:parts])
+        for tensors in (saved.tensors, None)
+        for start in range(parts)
+    ]
+    if ray:
+        from flashgym import cluster
+
+        results = cluster.for_each(play_trial, trials, ray)
+    else:
+        results = pool.for_each(play_trial, trials, workers, reuse=True)
+    played: dict[bool, list[Episode]] = {True: [], False: []}
+    report("Playing", 0)
+    for done, (trial, result) in enumerate(results, 1):
+        if isinstance(result, Error):
+            raise result
+        played[trial.tensors is not None] += result
+        report(f"Played {sum(map(len, played.values())):,} episodes", done / len(trials))
+    agent, random = (summarize(sorted(each, key=lambda it: it.seed)) for each in played.values())
+    return Evaluation(found.name, plan.algo, saved.standing.steps, agent, random)

@@ -1,0 +1,142 @@
+"""A run's folder. All that is read from it is JSON or tensors, so it can run no code."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from flashgym.agents.agent import Agent, Interface, Tensors
+from flashgym.agents.arena import name_parts
+from flashgym.agents.plan import FORMAT, Plan, interface_of
+from flashgym.env.game_env import GameEnv, make
+from flashgym.env.states import find_recorded_game
+from flashgym.errors import Error, needs_extra, suggest
+from flashgym.folders import write_atomically
+from flashgym.library.games import FoundGame
+from flashgym.task.manifest import Number, Table
+from flashgym.task.parsing import parse_stored, validate
+
+with needs_extra("train", "Training"):
+    import safetensors.numpy
+
+PLAN_NAME = "run.json"
+_BEST_ACTIONS = "best_episode"
+Whole = Annotated[int, Field(ge=0)]
+
+
+class Standing(Table):
+    """How far a run had come at a checkpoint."""
+
+    steps: Whole = 0
+    seconds: Annotated[Number, Field(ge=0)] = 0.0
+    episodes: Whole = 0
+    metrics: Whole = 0  # rows
+    recent_score: Number | None = None
+    best_recent_score: Number | None = None
+    best_episode_score: Number | None = None
+    best_episode_seed: Whole = 0
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    standing: Standing
+    tensors: Tensors
+    best_actions: Any  # of the best episode so far
+
+
+class Run:
+    """A run's folder, opened to use what was learned there."""
+
+    def __init__(self, folder: str | os.PathLike[str], plan: Plan | None = None) -> None:
+        self.folder = Path(folder).expanduser()
+        path = self.folder / PLAN_NAME
+        if not (plan or path.is_file()):
+            raise Error(f"{folder} is not a run: it has no {PLAN_NAME}. Name the --out of a train.")
+        self.plan = plan or parse_stored(Plan, path.read_bytes(), str(path), "a run's plan", FORMAT)
+
+    def save_plan(self) -> None:
+        text = self.plan.model_dump_json(indent=1, exclude_unset=True)
+        write_atomically(self.folder / PLAN_NAME, text.encode())
+
+    def find_game(self) -> FoundGame:
+        plan = self.plan
+        beside = self.folder / plan.game
+        return find_recorded_game(plan, plan.game, beside if beside.exists() else None)
+
+    def make_env(self, game: FoundGame | None = None, **options: Any) -> GameEnv:
+        """The environment as it was trained on, but for these options."""
+        env = make(game or self.find_game(), **{"state": self.plan.after, **options})
+        if env.machine.sha256 != self.plan.sha256:
+            env.close()
+            raise Error(
+                f"The run was trained on a file with the SHA-256 {self.plan.sha256}, and"
+                f" {env.name} now has {env.machine.sha256}. Name the right one with --game."
+            )
+        return env
+
+    def checkpoint_path(self, name: str) -> Path:
+        return self.folder / "checkpoints" / f"{name}.safetensors"
+
+    def save_checkpoint(self, name: str, checkpoint: Checkpoint) -> None:
+        """One file holds the tensors and, in its header, the JSON, so the two always agree."""
+        tensors = checkpoint.tensors | {_BEST_ACTIONS: checkpoint.best_actions}
+        data = safetensors.numpy.save(
+            {name: np.array(each, order="C") for name, each in tensors.items()},
+            {"standing": checkpoint.standing.model_dump_json()},
+        )
+        write_atomically(self.checkpoint_path(name), data)
+
+    def load_checkpoint(self, name: str) -> Checkpoint:
+        if not (path := self.checkpoint_path(name)).is_file():
+            names = [each.stem for each in path.parent.glob("*.safetensors")]
+            raise Error(f"{self.folder} has no checkpoint {name!r}. {suggest(name, names)}")
+        try:
+            with safetensors.safe_open(path, "np") as file:
+                standing = json.loads(file.metadata()["standing"])
+                tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+            best_actions = tensors.pop(_BEST_ACTIONS)
+        except (safetensors.SafetensorError, LookupError, TypeError, ValueError):
+            raise Error(f"{path} is not a checkpoint, or is damaged.") from None
+        return Checkpoint(validate(Standing, standing, str(path)), tensors, best_actions)
+
+    def make_agent(
+        self, interface: Interface, checkpoint: Checkpoint | None, device: str = "cpu"
+    ) -> Agent:
+        agent = self.plan.make_agent(interface, device)
+        try:
+            if checkpoint:
+                agent.load(checkpoint.tensors)
+        except (LookupError, ValueError, RuntimeError):
+            raise Error(
+                f"The checkpoint in {self.folder} does not fit the {self.plan.algo} agent that"
+                f" {PLAN_NAME} describes. One of them was edited, or comes from another run."
+            ) from None
+        return agent
+
+    def policy(self, checkpoint: str = "latest", greedy: bool = False) -> "Policy":
+        with self.make_env() as env:
+            agent = self.make_agent(interface_of(env), self.load_checkpoint(checkpoint))
+        return Policy(agent, self.plan.chosen.frame_stack, greedy)
+
+
+class Policy:
+    """Call it with each observation of one environment, and `reset` it with the environment."""
+
+    def __init__(self, agent: Agent, depth: int, greedy: bool) -> None:
+        self.agent, self._depth, self._greedy = agent, depth, greedy
+        self.reset()
+
+    def reset(self) -> None:
+        self._stack: list[Any] = []
+        self._age = 0
+
+    def __call__(self, observation: Any) -> Any:
+        parts = name_parts(observation)
+        self._stack = [*self._stack[1:], parts] if self._stack else [parts] * self._depth
+        stacked = {name: np.array([[each[name] for each in self._stack]]) for name in parts}
+        self._age += 1
+        return self.agent.act(stacked, np.array([self._age - 1]), self._greedy)[0]

@@ -1,0 +1,162 @@
+"""Keep a run going: its budget, its journal, its checkpoints and its pictures."""
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from flashgym.agents import reports
+from flashgym.agents.agent import Agent
+from flashgym.agents.arena import Episode
+from flashgym.agents.filming import film
+from flashgym.agents.journal import EPISODES, TERM, Journal, read_columns
+from flashgym.agents.run import Checkpoint, Run, Standing
+
+Report = Callable[[str, float], None]
+_METRICS_SECONDS = 2
+
+
+class Ground(Protocol):
+    """Where the episodes are played: an arena, or a cluster."""
+
+    steps: int
+    progress: float
+    finished: list[Episode]
+
+
+@dataclass(frozen=True)
+class Trained:
+    folder: str
+    steps: int
+    episodes: int
+    seconds: float
+    recent_score: float | None  # the mean of the last 100 episodes
+    best_episode_score: float | None
+    finished: bool  # False if it was interrupted
+    warning: str | None
+
+
+@contextlib.contextmanager
+def _interruptions() -> Iterator[threading.Event]:
+    """The first Ctrl-C, or request to terminate, only sets the event. A second acts as usual."""
+    asked, previous = threading.Event(), dict[int, Any]()
+
+    def restore() -> None:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+    def note(*_: object) -> None:
+        asked.set()
+        restore()
+
+    if threading.current_thread() is threading.main_thread():
+        previous |= {each: signal.signal(each, note) for each in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield asked
+    finally:
+        restore()
+
+
+class Session:
+    def __init__(self, run: Run, agent: Agent, start: Checkpoint | None, began: float) -> None:
+        """`began` is when the user asked, so that starting up counts against the budget."""
+        self._run, self._agent = run, agent
+        self.standing = start.standing if start else Standing()
+        self._best_actions = start.best_actions if start else np.zeros(0)
+        self._zero = began - self.standing.seconds
+
+    def _update(self, **changes: Any) -> None:
+        self.standing = self.standing.model_copy(update=changes)
+
+    def _take_episodes(self, ground: Ground, journal: Journal, seconds: float) -> None:
+        for episode in ground.finished:
+            journal.add_episode(episode, ground.steps, seconds)
+            best = self.standing.best_episode_score
+            if best is None or episode.score > best:
+                self._update(best_episode_score=episode.score, best_episode_seed=episode.seed)
+                self._best_actions = episode.actions
+        ground.finished.clear()
+
+    def _save(self, journal: Journal) -> None:
+        self._update(episodes=journal.episodes.rows, metrics=journal.metrics.rows)
+        names, best = ["latest"], self.standing.best_recent_score
+        if (recent := journal.recent_score) is not None:
+            self._update(recent_score=recent)
+            if best is None or recent >= best:
+                self._update(best_recent_score=recent)
+                names.insert(0, "best")
+        checkpoint = Checkpoint(self.standing, self._agent.save(), self._best_actions)
+        for name in names:
+            self._run.save_checkpoint(name, checkpoint)
+        self._plot()
+
+    def _plot(self) -> bool:
+        """Return whether any episode has earned anything."""
+        folder, plan = self._run.folder, self._run.plan
+        columns = read_columns(folder / EPISODES)
+        terms = {name[len(TERM) :]: each for name, each in columns.items() if name.startswith(TERM)}
+        title = f"{plan.algo.upper()} on {plan.manifest.title or plan.game}"
+        reports.save_learning_curve(columns["score"], None, title, folder / "scores.png")
+        reports.save_trends(columns["steps"], terms, folder / "reward-terms.png")
+        return any(each.any() for each in terms.values())
+
+    def train(
+        self, ground: Ground, rounds: Iterator[dict[str, float]], interval: float, report: Report
+    ) -> None:
+        """`rounds` learns a little each time that it is asked."""
+        plan = self._run.plan
+        terms, figures = list(plan.manifest.rewards), self._agent.statistics
+        ground.steps = self.standing.steps
+        self._run.save_plan()
+        ground.progress = plan.budget.share_spent(ground.steps, self.standing.seconds)
+        with (
+            contextlib.closing(Journal(self._run.folder, self.standing, terms, figures)) as journal,
+            _interruptions() as asked,
+        ):
+            noted_at, saved_at = 0.0, time.monotonic() - self._zero
+            while ground.progress < 1:
+                learned, seconds = next(rounds), time.monotonic() - self._zero
+                ground.progress = plan.budget.share_spent(ground.steps, seconds)
+                self._take_episodes(ground, journal, seconds)
+                stops = ground.progress >= 1 or asked.is_set()
+                saves = stops or seconds - saved_at >= interval
+                if saves or seconds - noted_at >= _METRICS_SECONDS:
+                    self._update(steps=ground.steps, seconds=seconds)
+                    journal.add_metrics(ground.steps, seconds, learned)
+                    score, noted_at = journal.recent_score, seconds
+                    recent = "no episode yet" if score is None else f"recent score {score:.4g}"
+                    rate = f"{ground.steps / seconds:,.0f} a second"
+                    report(f"{ground.steps:,} steps, {rate}, {recent}", ground.progress)
+                if saves:
+                    self._save(journal)
+                    saved_at = time.monotonic() - self._zero
+                if stops:
+                    break
+
+    def conclude(self) -> Trained:
+        run, standing, warning = self._run, self.standing, None
+        if not standing.episodes:
+            warning = "No episode has ended yet. Train for longer, or set a lower max_steps."
+        elif not self._plot():
+            warning = (
+                f"There was no reward at all in {standing.episodes:,} episodes, so nothing was"
+                " learned. Check that the scenario pays for what this agent can do."
+            )
+        if standing.episodes:
+            with run.make_env(record=True) as env:
+                film(env, standing.best_episode_seed, self._best_actions, run.folder / "best.mp4")
+        return Trained(
+            str(run.folder),
+            standing.steps,
+            standing.episodes,
+            standing.seconds,
+            standing.recent_score,
+            standing.best_episode_score,
+            run.plan.budget.share_spent(standing.steps, standing.seconds) >= 1,
+            warning,
+        )

@@ -1,0 +1,146 @@
+"""Start a run, or go on with one."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from flashgym.agents.agent import Agent
+from flashgym.agents.arena import open_arena, training_seeds
+from flashgym.agents.plan import Budget, interface_of
+from flashgym.agents.planning import Request, make_plan, portable_name, storable
+from flashgym.agents.run import PLAN_NAME, Run
+from flashgym.agents.session import Ground, Report, Session, Trained
+from flashgym.agents.settings import choose_settings, normal_keys
+from flashgym.cores import usable_cores
+from flashgym.errors import Error, needs_extra
+from flashgym.library.games import GameName, find_game
+from flashgym.machine import check_number
+from flashgym.task.parsing import validate
+
+with needs_extra("train", "Training"):
+    import stable_baselines3  # noqa: F401
+
+    from flashgym.agents.networks import choose_device, one_thread
+
+_LOCK_NAME = ".lock"
+
+
+@contextlib.contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / _LOCK_NAME).acquire(blocking=False)
+    except filelock.Timeout:
+        raise Error(f"Another process is training in {folder}. Stop it, or wait.") from None
+    with lock:
+        yield
+
+
+def _check_folder(folder: Path, resume: bool) -> Run | None:
+    if (folder / PLAN_NAME).exists():
+        if not resume:
+            raise Error(f"{folder} holds a run. Go on with --resume, or choose another --out.")
+        return Run(folder)
+    if folder.exists() and (not folder.is_dir() or set(os.listdir(folder)) - {_LOCK_NAME}):  # noqa: PTH208
+        raise Error(f"{folder} is not an empty folder. Choose another --out.")
+    return None
+
+
+def _check_unchanged(run: Run, request: Request) -> None:
+    """What is said again to a resumed run must be what it has."""
+    plan, game = run.plan, request.game
+    settings = choose_settings(plan.algo, "cpu", plan.settings | request.settings)
+    had = plan.model_dump(include={"game", "algo", "seed", "preset"}) | plan.settings | plan.options
+    said = {
+        "game": game and portable_name(find_game(game).name, run.folder),
+        "algo": request.algo,
+        "seed": request.seed,
+        "preset": request.preset,
+        **settings.model_dump(),
+        **storable(request.options),
+    }
+    for key, value in said.items():
+        if value is not None and value != had.get(key):
+            raise Error(
+                f"The run has {key} = {had.get(key)!r}, not {value!r}. Only the budget can change"
+                " when it is resumed: leave the rest out, or choose another --out."
+            )
+
+
+@contextlib.contextmanager
+def _learning_here(
+    run: Run, agent: Agent, steps: int, workers: int | None
+) -> Iterator[tuple[Ground, Iterator[dict[str, float]]]]:
+    settings = run.plan.chosen
+    if workers is None:  # one core gains nothing from a second process
+        workers = cores if (cores := min(usable_cores(), settings.envs)) > 1 else 0
+    seeds = training_seeds(run.plan.seed, steps)
+    with open_arena(run.find_game(), {"state": run.plan.after}, settings, seeds, workers) as arena:
+        yield arena, agent.learn(arena)
+
+
+def train(
+    game: GameName | None,
+    out: str | os.PathLike[str],
+    algo: str | None = None,
+    *,
+    steps: int | None = None,
+    minutes: float | None = None,
+    seed: int | None = None,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "auto",
+    workers: int | None = None,
+    ray: str | None = None,
+    resume: bool = False,
+    checkpoint_seconds: float = 60,
+    report: Report = lambda message, share: None,
+    **options: Any,
+) -> Trained:
+    """Train an agent, and keep the run in the folder `out`. The options are those of `make`.
+
+    algo="ppo": or "a2c", "dqn", "q" or "jerk".
+    steps, minutes: the budget, by default ten minutes. It includes what a resumed run has spent.
+    preset: "cpu", "gpu" or "paper"; by default, by the device. `settings` changes it.
+    ray: the address of a cluster, or "local".
+    resume: go on with the run in `out`, if there is one. `game` may then be None.
+    """
+    began, folder = time.monotonic(), Path(out).expanduser()
+    check_number("checkpoint_seconds", checkpoint_seconds, minimum=0)
+    budget = validate(Budget, {"steps": steps, "minutes": minutes}, "The budget")
+    options = {name: value for name, value in options.items() if value is not None}
+    algo, preset = algo and algo.lower(), preset and preset.lower()
+    request = Request(game, algo, seed, preset, normal_keys(settings or {}), options)
+    device = choose_device(device)
+    if run := _check_folder(folder, resume):
+        _check_unchanged(run, request)
+        plan = run.plan if budget == Budget() else run.plan.model_copy(update={"budget": budget})
+    else:
+        plan = make_plan(request, budget, folder, device)
+    if ray and plan.algo != "ppo":
+        raise Error(f"Ray trains with ppo, not {plan.algo}. Leave out --ray, or use ppo.")
+
+    with _alone_in(folder), one_thread(), contextlib.ExitStack() as stack:
+        run = Run(folder, plan)
+        start = run.load_checkpoint("latest") if run.checkpoint_path("latest").exists() else None
+        with run.make_env() as env:
+            agent = run.make_agent(interface_of(env), start, device)
+        session = Session(run, agent, start, began)
+        if plan.budget.share_spent(session.standing.steps, session.standing.seconds) < 1:
+            report(f"Starting {plan.chosen.envs} environments", 0)
+            agent.reseed(plan.seed + session.standing.steps)
+            if ray:
+                from flashgym.agents.rllib import learning_on_ray
+
+                learning = learning_on_ray(run, agent, ray, workers)
+            else:
+                learning = _learning_here(run, agent, session.standing.steps, workers)
+            session.train(*stack.enter_context(learning), checkpoint_seconds, report)
+            stack.close()
+        report("Filming the best episode", 1)
+        return session.conclude()

@@ -1,0 +1,160 @@
+"""`flashgym train` and `flashgym eval`"""
+
+import dataclasses
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from flashgym.cli.options import (
+    RayOption,
+    SizeOption,
+    WorkersOption,
+    parse_count,
+    parse_pairs,
+    parse_size,
+)
+from flashgym.cli.output import JsonOption, plain, print_json, print_table, progress
+
+StateOption = Annotated[str | None, typer.Option(help="A start state, or a replay.")]
+ScenarioOption = Annotated[str | None, typer.Option(help="Another task on the same game.")]
+OptionsOption = Annotated[
+    list[str] | None,
+    typer.Option("--option", "-o", metavar="NAME=VALUE", help="Any option of flashgym.make."),
+]
+_INTERRUPTED = 130
+
+
+def _make_options(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
+    from flashgym.env.settings import check_names
+
+    options = parse_pairs("--option", pairs)
+    check_names(options)
+    return options | {name: value for name, value in named.items() if value is not None}
+
+
+def train(
+    out: Annotated[Path, typer.Option(help="The run's folder.")],
+    game: Annotated[str | None, typer.Argument(help="An id, or a folder with a game.toml.")] = None,
+    algo: Annotated[
+        str | None, typer.Option(help="ppo (the default), a2c, dqn, q or jerk.")
+    ] = None,
+    steps: Annotated[
+        str | None, typer.Option(metavar="N", help="Stop after so many steps.")
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="Stop after so long. With neither, after 10.")
+    ] = None,
+    envs: Annotated[int | None, typer.Option(help="How many are played at once.")] = None,
+    seed: Annotated[int | None, typer.Option(help="By default, 0.")] = None,
+    device: Annotated[str, typer.Option(help="auto, cpu, cuda, mps...")] = "auto",
+    preset: Annotated[
+        str | None, typer.Option(help="cpu, gpu or paper. By default, by the device.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A setting of the algorithm."),
+    ] = None,
+    state: StateOption = None,
+    scenario: ScenarioOption = None,
+    obs: Annotated[str | None, typer.Option(help="pixels, variables or both.")] = None,
+    size: SizeOption = None,
+    options: OptionsOption = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    checkpoint_seconds: Annotated[float, typer.Option(help="Between checkpoints.")] = 60,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train an agent. Ctrl-C saves the run and stops."""
+    from flashgym.agents import training
+
+    with progress() as report:
+        result = training.train(
+            game,
+            out,
+            algo,
+            steps=parse_count("--steps", steps),
+            minutes=minutes,
+            seed=seed,
+            preset=preset,
+            settings=parse_pairs("--set", settings) | ({} if envs is None else {"envs": envs}),
+            device=device,
+            workers=workers,
+            ray=ray,
+            resume=resume,
+            checkpoint_seconds=checkpoint_seconds,
+            report=report,
+            **_make_options(
+                options, state=state, scenario=scenario, obs=obs, size=parse_size(size)
+            ),
+        )
+    if as_json:
+        print_json(dataclasses.asdict(result))
+    else:
+        print(
+            f"{result.steps:,} steps and {result.episodes:,} episodes in {result.seconds:,.0f} s."
+        )
+        if result.recent_score is not None:
+            print(f"Recent score {result.recent_score:.4g}, best {result.best_episode_score:.4g}.")
+        next_up = f"eval {out}" if result.finished else f"train --resume --out {out}"
+        print(plain(f"The run is in {out}. Next: flashgym {next_up}"))
+    if result.warning:
+        print(f"warning: {result.warning}", file=sys.stderr)
+    if not result.finished:
+        raise typer.Exit(_INTERRUPTED)
+
+
+def evaluate(
+    run: Annotated[Path, typer.Argument(help="A run's folder.")],
+    episodes: int = 100,
+    seed: Annotated[int, typer.Option(help="Of the first episode.")] = 0,
+    checkpoint: Annotated[str, typer.Option(help="latest or best.")] = "latest",
+    greedy: Annotated[bool, typer.Option("--greedy", help="Always the likeliest action.")] = False,
+    game: Annotated[
+        str | None, typer.Option(help="Another game, or where the run's own now lies.")
+    ] = None,
+    state: StateOption = None,
+    scenario: ScenarioOption = None,
+    options: OptionsOption = None,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure a run's agent on seeds that it has not trained on, beside random play."""
+    from flashgym.agents import evaluation
+
+    with progress() as report:
+        result = evaluation.evaluate(
+            run,
+            episodes,
+            seed=seed,
+            game=game,
+            checkpoint=checkpoint,
+            greedy=greedy,
+            workers=workers,
+            ray=ray,
+            report=report,
+            **_make_options(options, state=state, scenario=scenario),
+        )
+    if as_json:
+        table = dataclasses.asdict(result)
+        for episode in table["agent"]["episodes"] + table["random"]["episodes"]:
+            episode["steps"] = len(episode.pop("actions"))
+        print_json(table)
+        return
+    print(plain(f"{result.game}, {episodes:,} episodes, after {result.trained_steps:,} steps"))
+    both = result.agent, result.random
+    rows = [
+        ("mean score", *(f"{each.mean:.4g}" for each in both)),
+        ("95% interval", *(f"{each.low:.4g} to {each.high:.4g}" for each in both)),
+        (
+            "worst, median, best",
+            *(f"{it.worst:.4g}, {it.median:.4g}, {it.best:.4g}" for it in both),
+        ),
+        ("mean steps", *(f"{each.steps:,.0f}" for each in both)),
+    ]
+    for name in result.agent.terms if len(result.agent.terms) > 1 else ():
+        rows.append((f"reward for {name}", *(f"{it.terms.get(name, 0):.4g}" for it in both)))
+    print_table(("", result.algo.upper(), "RANDOM"), rows)

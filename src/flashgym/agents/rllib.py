@@ -138,7 +138,7 @@ def _configure(run: Run, agent: ActorCritic, runners: int) -> Any:
     each = max(settings.envs // runners, 1)
     size = settings.rollout * each * runners
     # Pickled by hand, the game's files stay in the store for runners that are started again.
-    parcel = cloudpickle.dumps(cluster.Parcel.of(run.find_game()))
+    parcel = cloudpickle.dumps(cluster.Parcel.of(run.find_game()))  # type: ignore[no-untyped-call]
     config: Any = PPOConfig()
     return (
         config.environment(

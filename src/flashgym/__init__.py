@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from flashgym.env.registration import register_games
-from flashgym.errors import CompatibilityWarning, Error, GameCrash, VariableError
+from flashgym.errors import CompatibilityWarning, Error, GameCrash, ScenarioWarning, VariableError
 
 if TYPE_CHECKING:
     # These three need an extra, so `from flashgym import *` leaves them out.
@@ -28,6 +28,7 @@ __all__ = [
     "GameVectorEnv",
     "Machine",
     "Replay",
+    "ScenarioWarning",
     "Search",
     "VariableError",
     "load",

@@ -15,6 +15,7 @@ from flashgym.cores import usable_cores
 from flashgym.errors import Error, needs_extra
 from flashgym.folders import cache_folder, write_atomically
 from flashgym.library.games import FoundGame
+from flashgym.library.machines import symbols_beside
 from flashgym.library.store import MANIFEST_NAME
 from flashgym.pool import attempt
 
@@ -73,7 +74,7 @@ def cores() -> int:
 
 def _files_of(game: FoundGame) -> Iterator[Path]:
     """Its side files go along only from a folder that a game.toml makes the game's own."""
-    yield game.path
+    yield from filter(None, (game.path, symbols_beside(game.path)))
     depth = len(PurePosixPath(game.manifest.game.file).parts)
     if any((folder / MANIFEST_NAME).exists() for folder in game.path.parents[:depth]):
         for folder, folders, names in os.walk(game.path.parent):

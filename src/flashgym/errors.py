@@ -21,6 +21,10 @@ class CompatibilityWarning(UserWarning):
     """The game needs something that it does not get, and may play wrongly."""
 
 
+class ScenarioWarning(UserWarning):
+    """A scenario does not do what its author probably meant."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the known names nearest to a mistyped one."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}

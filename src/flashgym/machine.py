@@ -3,10 +3,11 @@
 import enum
 import math
 import numbers
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Final, NamedTuple, Self, TypeAlias
+from typing import Any, Final, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +59,7 @@ class Machine(ABC):
     buttons: Collection[str]
     """The names that `hold` takes."""
 
-    default_actions: ClassVar[dict[str, Any]]
+    default_actions: dict[str, Any]
     """The [actions] of a game whose manifest has none."""
 
     identity: str
@@ -162,6 +163,18 @@ class Machine(ABC):
     @abstractmethod
     def reseed(self, seed: int) -> None:
         """Make chance fall differently from here on. What it has already decided stays."""
+
+    def write_seed(self, path: str, seed: int) -> None:
+        """Seed a generator of the game's own, with a number that it can hold and that is not 0."""
+        self.write(path, seed % (2**31 - 2) + 1)
+
+    def checksum(self) -> int:
+        """Of all that `variables` covers."""
+        return zlib.crc32(repr(sorted(self.variables().items())).encode())
+
+    def load_state(self, data: bytes) -> None:
+        """Go to a state that the emulator's own program saved."""
+        raise Error("This kind of game has no .state files. Start from a replay instead.")
 
     @property
     def problems(self) -> list[str]:

@@ -12,9 +12,10 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
 from flashgym.agents.settings import Settings
+from flashgym.agents.visits import Visits
 from flashgym.env.game_env import Info
 from flashgym.env.vector.vector_env import make_vec
-from flashgym.library.games import GameName
+from flashgym.library.games import GameName, find_game
 
 Observations: TypeAlias = dict[str, NDArray[Any]]
 """The "pixels", the "variables" or both. The axes are environment, stack (oldest first), ..."""
@@ -55,9 +56,12 @@ class Transitions(NamedTuple):
 
 
 class Arena:
-    def __init__(self, envs: VectorEnv[Any, Any, Any], depth: int, seeds: Iterator[int]) -> None:
+    def __init__(
+        self, envs: VectorEnv[Any, Any, Any], depth: int, seeds: Iterator[int], visits: Visits
+    ) -> None:
         """`envs` stacks `depth` frames, and resets nothing by itself."""
         self._envs, self._depth, self._next_seeds = envs, depth, seeds
+        self.visits = visits
         self.count = envs.num_envs
         self.steps = 0
         self.progress = 0.0
@@ -94,6 +98,7 @@ class Arena:
         self._actions[self._rows, self.ages] = actions
         self.ages += 1
         self.steps += self.count
+        self.visits.note(info)
         terms = info.get("reward_terms", {})
         for name, shares in terms.items():
             if f"_{name}" in terms:  # and so not itself one of Gymnasium's masks
@@ -138,4 +143,4 @@ def open_arena(
         **options,
     )
     with contextlib.closing(envs):
-        yield Arena(envs, depth, seeds)
+        yield Arena(envs, depth, seeds, Visits(find_game(game).manifest))

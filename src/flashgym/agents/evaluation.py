@@ -108,7 +108,7 @@ def _environment(
 ) -> tuple[FoundGame, dict[str, Any]]:
     plan, changes = run.plan, {name: each for name, each in changes.items() if each is not None}
     found = run.find_game() if game is None else find_game(game)
-    if game is not None and found.manifest.rewards:
+    if game is not None and (found.manifest.rewards or found.scenario):
         # Another game, or another manifest of this one. It is seen as the agent is used to.
         kept = {name: value for name, value in storable(plan.options).items() if name != "state"}
         seen = plan.manifest.options.model_dump(exclude={"max_steps"})
@@ -149,7 +149,9 @@ def evaluate(
                     f"The agent was trained with the {part} {known}, and {found.name} here has"
                     f" {offered}."
                 )
-        interface = interface_of(env)
+        # Settled here, so that workers need no file but the game's.
+        interface, options = interface_of(env), {"state": env.after}
+        found = FoundGame(found.name, env.manifest, found.path)
     opened.make_agent(interface, saved)
 
     parts = min(episodes, max(_JOBS, usable_cores(), episodes // 50 if ray else 0))

@@ -75,9 +75,10 @@ def _suited_options(env: GameEnv, settings: Settings, preset: str) -> dict[str, 
 def _unscored_variables(env: GameEnv) -> list[str]:
     """A score or an ending says little about what to do next, and would multiply the states."""
     manifest = env.manifest
+    terms = [each for each in manifest.rewards.values() if each.kind != "script"]
     formulas = [
         *manifest.end.values(),
-        *(of for each in manifest.rewards.values() for of in each.of),
+        *(of for each in terms for of in each.of),
     ]
     scored = set().union(*(manifest.expression(text).names for text in formulas))
     return [name for name in env.observer.names if name not in scored] or env.observer.names
@@ -100,6 +101,8 @@ def storable(options: dict[str, Any]) -> dict[str, Any]:
         options = options | {"state": state.digest()[:12] + SUFFIX}
     elif isinstance(state, str | os.PathLike):
         options = options | {"state": Path(state).name}
+    if mode := getattr(options.get("use_restricted_actions"), "name", None):
+        options = options | {"use_restricted_actions": mode.lower()}
     stored: dict[str, Any] = to_jsonable_python(
         options, fallback=lambda each: np.asarray(each).tolist()
     )
@@ -115,7 +118,7 @@ def make_plan(request: Request, budget: Budget, folder: Path, device: str) -> Pl
     if isinstance(settings, JerkSettings) and "actions" in options:
         raise Error("jerk makes its own actions. Set its forward, back and jump instead.")
     with make(found, **{name: options[name] for name in options.keys() - _NOT_STORED}) as env:
-        if not any(term.weight or term.fall_weight for term in env.manifest.rewards.values()):
+        if not env.manifest.can_pay:
             raise Error(
                 f"{found.name} gives no reward at all here, so {algo} has nothing to learn from."
                 " Give its manifest a [rewards] table, or choose another scenario."

@@ -28,6 +28,7 @@ from flashgym.agents.run import Run
 from flashgym.agents.scaling import RewardScale
 from flashgym.agents.session import Ground
 from flashgym.agents.settings import PpoSettings
+from flashgym.agents.visits import Visits
 from flashgym.errors import Error, needs_extra
 
 with needs_extra("ray", "Training on a cluster"):
@@ -44,6 +45,7 @@ _SAMPLING_SECONDS = 600
 
 @dataclasses.dataclass
 class Tally:
+    visits: Visits
     steps: int = 0
     progress: float = 0.0
     finished: list[Episode] = dataclasses.field(default_factory=list)
@@ -90,10 +92,12 @@ class RunnerEnv(gymnasium.Env[Any, Any]):
         seen = {name: part[0] for name, part in step.observations.items()}
         return seen, reward, step.terminated.item(), step.truncated.item(), {}
 
-    def hand_in(self) -> tuple[int, list[Episode], Any]:
+    def hand_in(self) -> tuple[int, list[Episode], Any, Any]:
         arena = self._arena
         done, arena.steps, arena.finished = (arena.steps, arena.finished), 0, []
-        return *done, self._scale.save()
+        visits = arena.visits.save()
+        arena.visits.counts.clear()
+        return *done, self._scale.save(), visits
 
     def close(self) -> None:
         self._stack.close()
@@ -200,7 +204,8 @@ def _rounds(
         for handed_in in runners.foreach_env_runner(
             lambda runner: runner.env.unwrapped.call("hand_in"), local_env_runner=False
         ):
-            for steps, finished, scale in handed_in:
+            for steps, finished, scale, visits in handed_in:
+                tally.visits.load(visits)
                 tally.steps += steps
                 tally.finished += finished
                 agent.scale.load(scale)
@@ -226,6 +231,6 @@ def learning_on_ray(
         with mock.patch("ray.tune.trainable.trainable.DEFAULT_STORAGE_PATH", scratch):
             algorithm = config.build_algo()
         try:
-            yield (tally := Tally()), _rounds(algorithm, agent, run, tally)
+            yield (tally := Tally(Visits(run.plan.manifest))), _rounds(algorithm, agent, run, tally)
         finally:
             algorithm.stop()

@@ -24,7 +24,7 @@ with needs_extra("train", "Training"):
     import safetensors.numpy
 
 PLAN_NAME = "run.json"
-_BEST_ACTIONS = "best_episode"
+_BEST_ACTIONS, _VISITS = "best_episode", "visits"
 Whole = Annotated[int, Field(ge=0)]
 
 
@@ -46,6 +46,7 @@ class Checkpoint:
     standing: Standing
     tensors: Tensors
     best_actions: Any  # of the best episode so far
+    visits: Any
 
 
 class Run:
@@ -83,7 +84,10 @@ class Run:
 
     def save_checkpoint(self, name: str, checkpoint: Checkpoint) -> None:
         """One file holds the tensors and, in its header, the JSON, so the two always agree."""
-        tensors = checkpoint.tensors | {_BEST_ACTIONS: checkpoint.best_actions}
+        tensors = checkpoint.tensors | {
+            _BEST_ACTIONS: checkpoint.best_actions,
+            _VISITS: checkpoint.visits,
+        }
         data = safetensors.numpy.save(
             {name: np.array(each, order="C") for name, each in tensors.items()},
             {"standing": checkpoint.standing.model_dump_json()},
@@ -98,10 +102,10 @@ class Run:
             with safetensors.safe_open(path, "np") as file:
                 standing = json.loads(file.metadata()["standing"])
                 tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-            best_actions = tensors.pop(_BEST_ACTIONS)
+            best_actions, visits = tensors.pop(_BEST_ACTIONS), tensors.pop(_VISITS)
         except (safetensors.SafetensorError, LookupError, TypeError, ValueError):
             raise Error(f"{path} is not a checkpoint, or is damaged.") from None
-        return Checkpoint(validate(Standing, standing, str(path)), tensors, best_actions)
+        return Checkpoint(validate(Standing, standing, str(path)), tensors, best_actions, visits)
 
     def make_agent(
         self, interface: Interface, checkpoint: Checkpoint | None, device: str = "cpu"

@@ -16,6 +16,7 @@ from flashgym.agents.arena import Episode
 from flashgym.agents.filming import film
 from flashgym.agents.journal import EPISODES, TERM, Journal, read_columns
 from flashgym.agents.run import Checkpoint, Run, Standing
+from flashgym.agents.visits import Visits
 
 Report = Callable[[str, float], None]
 _METRICS_SECONDS = 2
@@ -27,6 +28,7 @@ class Ground(Protocol):
     steps: int
     progress: float
     finished: list[Episode]
+    visits: Visits
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Session:
         self._run, self._agent = run, agent
         self.standing = start.standing if start else Standing()
         self._best_actions = start.best_actions if start else np.zeros(0)
+        self._visits = Visits(run.plan.manifest)
+        self._visits.load(start.visits if start else np.zeros(0))
         self._zero = began - self.standing.seconds
 
     def _update(self, **changes: Any) -> None:
@@ -90,7 +94,9 @@ class Session:
             if best is None or recent >= best:
                 self._update(best_recent_score=recent)
                 names.insert(0, "best")
-        checkpoint = Checkpoint(self.standing, self._agent.save(), self._best_actions)
+        checkpoint = Checkpoint(
+            self.standing, self._agent.save(), self._best_actions, self._visits.save()
+        )
         for name in names:
             self._run.save_checkpoint(name, checkpoint)
         self._plot()
@@ -103,6 +109,7 @@ class Session:
         title = f"{plan.algo.upper()} on {plan.manifest.title or plan.game}"
         reports.save_learning_curve(columns["score"], None, title, folder / "scores.png")
         reports.save_trends(columns["steps"], terms, folder / "reward-terms.png")
+        self._visits.draw(folder / "visits.png")
         return any(each.any() for each in terms.values())
 
     def train(
@@ -111,7 +118,7 @@ class Session:
         """`rounds` learns a little each time that it is asked."""
         plan = self._run.plan
         terms, figures = list(plan.manifest.rewards), self._agent.statistics
-        ground.steps = self.standing.steps
+        ground.steps, ground.visits = self.standing.steps, self._visits
         self._run.save_plan()
         ground.progress = plan.budget.share_spent(ground.steps, self.standing.seconds)
         with (

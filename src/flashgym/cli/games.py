@@ -46,15 +46,19 @@ def _bring(items: Sequence[T], bring: Callable[[T], "Outcome"], as_json: bool) -
 @app.command("import")
 def import_games(
     sources: Annotated[list[str], typer.Argument(help="Files, folders, zips or web addresses.")],
+    expected: Annotated[
+        str | None, typer.Option("--as", metavar="ID", help="Refuse any file but this game's.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Copy games into your library. Known ones are recognised by their hash."""
-    from flashgym.library.importing import import_source
+    from flashgym.library.importing import import_source, wanted_file
     from flashgym.library.sources import find_sources
 
     if not (found := [source for given in sources for source in find_sources(given)]):
         raise Error(f"There are no games in {', '.join(sources)}.")
-    _bring(found, import_source, as_json)
+    wanted = None if expected is None else wanted_file(expected)
+    _bring(found, lambda source: import_source(source, wanted), as_json)
 
 
 @app.command("list")

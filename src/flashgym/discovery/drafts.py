@@ -82,21 +82,24 @@ def plan_jobs(
 
 
 def _choose(names: Sequence[str]) -> tuple[list[store.Entry], list[Probed]]:
-    hashes, failures = [], []
+    hashes, failures, games = [], [], list_games(everything=True)
     for name in names:
         if is_url(name) or Path(name).exists():
             for outcome in import_games(name):
                 hashes.append(outcome.sha256)
                 if outcome.status == "failed":
                     failures.append(Probed(outcome.source, "failed", error=outcome.error))
-        elif (listed := find_listed(name)).status == "imported":
+        elif (listed := find_listed(name, games)).status == "imported":
             hashes.append(listed.sha256)
         else:
             raise Error(f"{listed.id} is {listed.status}. Only imported games can be probed.")
     if not names:
-        hashes = [game.sha256 for game in list_games() if game.made_by in (None, "probe")]
+        hashes = [game.sha256 for game in games if game.made_by in (None, "probe")]
     known = {entry.sha256: entry for entry in store.entries()}
-    return [known[each] for each in dict.fromkeys(hashes) if each in known], failures
+    chosen = [known[each] for each in dict.fromkeys(hashes) if each in known]
+    reason = "The probe is for Flash games. Find a cartridge's variables with `flashgym search`."
+    failures += [Probed(each.id, "failed", error=reason) for each in chosen if each.sha1 and names]
+    return [each for each in chosen if not each.sha1], failures
 
 
 def _earlier_draft(folder: Path) -> Probed | None:

@@ -1,7 +1,9 @@
 """The Gymnasium environment: a machine plays, a task scores, and this joins them."""
 
 import copy
+import dataclasses
 import hashlib
+import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +16,13 @@ from flashgym.env.observations import Observer
 from flashgym.env.recorder import Recording
 from flashgym.env.registration import ENTRY_POINT
 from flashgym.env.replay import SUFFIX, Replay, start_task
-from flashgym.env.settings import RENDER_MODES, configure, usable_render_modes
+from flashgym.env.settings import (
+    RENDER_MODES,
+    configure,
+    named_start,
+    usable_render_modes,
+    warn_if_unpaid,
+)
 from flashgym.env.states import find_state
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
@@ -48,7 +56,8 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
     def __init__(self, game: GameName, **options: Any) -> None:
         found = find_game(game)
-        self.manifest = configure(found.manifest, options)
+        self.manifest = configure(found, options)
+        warn_if_unpaid(found, self.manifest, options)
         self.name = found.name
         self.options = self.manifest.options
         self.render_mode = options.get("render_mode")
@@ -62,10 +71,10 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self._saved_as: Path | None = None
         self._window: Window | None = None
 
-        self.machine = found.start(seed=0)
+        self.machine = dataclasses.replace(found, manifest=self.manifest).start(seed=0)
         try:
             self.after = None
-            if not (state is None or (isinstance(state, str) and state in self.manifest.states)):
+            if state is not None and named_start(found.manifest, state) is None:
                 self.after = find_state(state, self.machine, list(self.manifest.states))
             function = options.get("reward_function")
             self.task = start_task(
@@ -82,7 +91,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             "render_modes": RENDER_MODES if self.render_mode == "human" else usable_render_modes(),
             "render_fps": self.machine.frame_rate / self.options.frameskip,
         }
-        task = self.manifest.model_dump_json(include={"variables", "rewards", "end"})
+        task = self.manifest.model_dump_json(include={"variables", "rewards", "end", "lua"})
         self._task_identity = hashlib.sha256(task.encode()).hexdigest()
         self.steps: int | None = None
         """Taken in this episode; None while there is no episode to go on with."""
@@ -133,6 +142,13 @@ class GameEnv(gymnasium.Env[Any, Any]):
             self._reward_terms = task.no_shares()
             return 0.0, True, False
         self.steps = None  # an error in mid-step leaves nothing to go on with
+        if not (task.scores_frames or sticky):
+            for self._controls, run in itertools.groupby(frames):
+                self._controls.apply(self.machine)
+                self.machine.advance(len(list(run)))
+            if recording:
+                recording.frames += frames
+            frames = []
         for wanted in frames:
             if not (sticky and self.np_random.random() < sticky):
                 self._controls = wanted
@@ -158,13 +174,13 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return self.steps
 
     def observe(self) -> Any:
-        return self.observer.observe(self.machine, self.task.readings.values)
+        return self.observer.observe(self.machine, self.task.readings.shown)
 
     def info(self) -> Info:
         # Always floats: Gymnasium's vector environments give a column the type of its first value.
         info: Info = {
             name: float(each) if type(each) is int else each
-            for name, each in self.task.readings.values.items()
+            for name, each in self.task.variables().items()
         }
         info["reward_terms"] = dict(self._reward_terms)
         if self.task.ended_by:
@@ -261,8 +277,12 @@ def make(game: GameName, **options: Any) -> GameEnv:
         size=(84, 84), grayscale=True: of the picture; the size is (width, height).
         sticky=0.0: the chance that a frame keeps the previous frame's action.
         max_steps: after which an episode is truncated.
-        state: the name of a start state, or a replay to start at the end of.
-        scenario: the name of one in the manifest.
+        crop: (x, y, width, height) of the screen, before it is scaled.
+        score_each="frame": or "step", which is quicker and misses what happens in between.
+        idle_frames=30: a console's seed lets up to so many frames pass at the start.
+        state: the name of a start state, a replay to start at the end of, or a .state file.
+        scenario: the name of one of the game's, or a Gym Retro scenario's .json file.
+        use_restricted_actions: Gym Retro's "filtered", "discrete", "multi_discrete" or "all".
         actions: in place of the manifest's table of that name.
         reward_weights: new weights for reward terms, by name.
         reward_function: `f(before, after)` of the variables, added to the reward each frame.

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
+from PIL import Image
 
 from flashgym.errors import Error
-from flashgym.machine import Machine
+from flashgym.machine import Machine, Pixels
+from flashgym.pictures import scaled
 from flashgym.task.expression import Values
 from flashgym.task.manifest import Manifest
 
@@ -17,7 +19,7 @@ _LARGEST = float(np.finfo(np.float32).max)
 class Observer:
     def __init__(self, manifest: Manifest) -> None:
         self._options = options = manifest.options
-        self.names = [name for name, each in manifest.variables.items() if each.type == "number"]
+        self.names = [name for name, each in manifest.variables.items() if each.type != "text"]
         """The variables in the vector, in order."""
         if options.obs != "pixels" and not self.names:
             raise Error(
@@ -34,12 +36,26 @@ class Observer:
         options = self._options
         if options.obs == "variables":
             return self._vector(values)
-        pixels = machine.screen(options.size, options.grayscale)
+        pixels = (
+            self._cropped(machine)
+            if options.crop
+            else machine.screen(options.size, options.grayscale)
+        )
         return (
             pixels
             if options.obs == "pixels"
             else {"pixels": pixels, "variables": self._vector(values)}
         )
+
+    def _cropped(self, machine: Machine) -> Pixels:
+        options = self._options
+        x, y, width, height = options.crop or (0, 0, 0, 0)
+        part = machine.screen()[y:, x:][: height or None, : width or None]
+        if not part.size:
+            raise Error(
+                f"The crop {options.crop} lies outside the screen, which is {machine.size}."
+            )
+        return scaled(Image.fromarray(part), options.size, options.grayscale)
 
     def _vector(self, values: Values) -> NDArray[np.float32]:
         return np.array(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from flashgym.env.game_env import GameEnv
+from flashgym.env.settings import configure
 from flashgym.library.games import GameName, find_game
 
 
@@ -21,9 +22,10 @@ def play(
     """Yield each episode as it ends, until the window is closed."""
     found = find_game(game)
     # A person has every key, and the mouse if an agent has it.
-    actions = found.manifest.actions
-    if actions and actions.tap:
-        options["actions"] = actions.model_dump(exclude_unset=True) | {"tap": False}
+    actions = configure(found, options).actions
+    if actions and (actions.tap or actions.press_frames):
+        untimed = {"tap": False, "press_frames": None}
+        options["actions"] = actions.model_dump(exclude_unset=True) | untimed
     env = GameEnv(found, frameskip=1, sticky=0, render_mode="human", record=record, **options)
     try:
         env.reset(seed=seed)

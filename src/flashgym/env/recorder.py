@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass, field
 
-from flashgym.env.replay import FORMAT, Replay, step_checksum, whole_checksum
+from flashgym.env.replay import FORMAT, Replay, step_checksum
 from flashgym.task.actions import Controls
 from flashgym.task.manifest import Manifest
 from flashgym.task.task import Task
@@ -38,5 +38,5 @@ class Recording:
                 for controls, run in itertools.groupby(self.frames)
             ],
             checksums=self.checksums,
-            last_checksum=whole_checksum(task.machine) if is_intact else None,
+            last_checksum=task.machine.checksum() if is_intact else None,
         )

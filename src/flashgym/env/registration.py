@@ -5,6 +5,7 @@ import contextlib
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
+from flashgym.consoles import installed
 from flashgym.errors import Error
 from flashgym.library import store
 from flashgym.library.catalog import shipped_ids
@@ -14,7 +15,7 @@ VECTOR_ENTRY_POINT = "flashgym.env.vector.vector_env:GameVectorEnv"
 
 
 def register_games() -> None:
-    ids = list(shipped_ids())
+    ids = [*shipped_ids(), *installed.integrations()]
     with contextlib.suppress(Error):  # a broken library is reported by whatever comes to need it
         ids += [entry.id for entry in store.entries()]
     # Not gymnasium.register, which searches the whole registry each time.

@@ -93,10 +93,6 @@ def step_checksum(task: Task) -> int:
     return zlib.crc32(repr((task.machine.frames, kept)).encode())
 
 
-def whole_checksum(machine: Machine) -> int:
-    return zlib.crc32(repr(sorted(machine.variables().items())).encode())
-
-
 def start_task(manifest: Manifest, machine: Machine, after: Replay | None, **options: Any) -> Task:
     """A task on a fresh machine, whose episodes start where `after` ends if that is given."""
     if after is None:
@@ -149,7 +145,7 @@ class Playback:
         # Another engine may list the game's variables differently.
         expected = replay.last_checksum if replay.engine == self.machine.engine else None
         is_due = self.step == replay.steps and expected is not None
-        if is_due and expected != whole_checksum(self.machine):
+        if is_due and expected != self.machine.checksum():
             raise self._divergence(", or earlier in a variable that its manifest does not list")
 
     def _divergence(self, detail: str = "") -> Divergence:

@@ -3,14 +3,19 @@
 import importlib.util
 import os
 import sys
+import warnings
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from flashgym.errors import Error, suggest
-from flashgym.task.manifest import Actions, Manifest, Options, Reward
+from flashgym.errors import Error, ScenarioWarning, suggest
+from flashgym.library.games import FoundGame
+from flashgym.task import retro_actions, state_files
+from flashgym.task.manifest import Actions, Manifest, Options, Reward, Scenario, Start
 from flashgym.task.parsing import validate
+from flashgym.task.retro_files import read_scenario
 
 T = TypeVar("T")
 RENDER_MODES = ["rgb_array", "human"]
@@ -19,6 +24,7 @@ _ARGUMENTS = (
     "state",
     "scenario",
     "actions",
+    "use_restricted_actions",
     "reward_weights",
     "reward_function",
     "render_mode",
@@ -44,9 +50,55 @@ def check_names(arguments: Mapping[str, Any]) -> None:
             raise Error(f"make() has no option {name!r}. {suggest(name, _ARGUMENTS)}")
 
 
-def configure(manifest: Manifest, arguments: Mapping[str, Any]) -> Manifest:
+def named_start(manifest: Manifest, state: object) -> Start | None:
+    """The start that `state` stands for, unless it is a replay."""
+    if not isinstance(state, str | os.PathLike):
+        return None
+    name = os.fspath(state)
+    if start := manifest.states.get(name):
+        return start
+    if not name.lower().endswith(state_files.SUFFIX):
+        return None
+    # Gym Retro's users give the name of a state with its suffix, too.
+    path = Path(name).expanduser().absolute()
+    start = None if path.exists() else manifest.states.get(name[: -len(state_files.SUFFIX)])
+    return start or Start(file=str(path))
+
+
+def _find_scenario(game: FoundGame, name: object) -> Scenario:
+    manifest = game.manifest
+    if isinstance(name, str) and name in manifest.scenarios:
+        return manifest.scenarios[name]
+    beside = game.folder.glob("*.json") if game.folder else ()
+    files = {each.stem: each for each in beside if each.stem not in ("data", "metadata", "probe")}
+    if isinstance(name, str | os.PathLike) and Path(name).suffix.lower() == ".json":
+        path = Path(name).expanduser()
+        path = path if path.exists() or path.name != name else files.get(path.stem, path)
+    else:
+        path = _choose("scenario", name, dict.fromkeys(manifest.scenarios, Path()) | files)
+    scenario, own = read_scenario(path, manifest.variables), manifest.actions
+    if scenario.actions and scenario.actions.multi_discrete and own and own.allowed:
+        actions = retro_actions.filtered(own.multi_binary or [], scenario.actions.multi_discrete)
+        return scenario.model_copy(update={"actions": actions})
+    return scenario
+
+
+def warn_if_unpaid(game: FoundGame, manifest: Manifest, arguments: Mapping[str, Any]) -> None:
+    if (scenario := arguments.get("scenario") or game.scenario) and not (
+        manifest.can_pay or arguments.get("reward_function")
+    ):
+        warnings.warn(
+            f"The scenario {os.fspath(scenario)!r} of {game.name} can never pay: it has no reward"
+            " other than 0.",
+            ScenarioWarning,
+            stacklevel=1,
+        )
+
+
+def configure(game: FoundGame, arguments: Mapping[str, Any]) -> Manifest:
     """Check all the arguments, and return the manifest with those that change it."""
     check_names(arguments)
+    manifest = game.manifest
     given = {
         name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
         for name, value in arguments.items()
@@ -68,13 +120,21 @@ def configure(manifest: Manifest, arguments: Mapping[str, Any]) -> Manifest:
             f"reward_weights must be a dict from names of terms to weights, not {weights!r}."
         )
 
-    options = {name: given.get(name, value) for name, value in manifest.options}
-    changes: dict[str, Any] = {"options": validate(Options, options, "make()")}
-    if isinstance(state := given.get("state"), str) and state in manifest.states:
-        changes["start"] = manifest.states[state]
-    if "scenario" in given:
-        chosen = _choose("scenario", given["scenario"], manifest.scenarios)
+    changes: dict[str, Any] = {}
+    options = dict(manifest.options)
+    if (scenario := given.get("scenario", game.scenario)) is not None:
+        chosen = _find_scenario(game, scenario)
         changes |= {key: getattr(chosen, key) for key in chosen.given("actions", "rewards", "end")}
+        if chosen.lua or (manifest.lua and chosen.rewards is not None):
+            changes["lua"] = chosen.lua
+        options["crop"] = chosen.crop or options["crop"]
+    options = {name: given.get(name, value) for name, value in options.items()}
+    changes["options"] = validate(Options, options, "make()")
+    start = named_start(manifest, given.get("state")) or manifest.start
+    changes["start"] = state_files.with_state_read(start, game.folder or Path())
+    if "use_restricted_actions" in given:
+        actions = changes.get("actions", manifest.actions)
+        changes["actions"] = retro_actions.in_mode(actions, given["use_restricted_actions"])
     if "actions" in given:
         changes["actions"] = validate(Actions, given["actions"], "make(actions=...)")
     rewards = changes["rewards"] = dict(changes.get("rewards", manifest.rewards))

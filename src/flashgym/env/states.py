@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Protocol
 
+from flashgym.consoles import installed
 from flashgym.env.replay import SUFFIX, Playback, Replay
 from flashgym.errors import Error, suggest
 from flashgym.library import catalog, store
@@ -25,16 +26,19 @@ class Recorded(Protocol):
 def find_recorded_game(recorded: Recorded, name: str, game: GameName | None) -> FoundGame:
     """The file is that of the game named, or else the library's."""
     file = recorded.manifest.game.file
+    integration = installed.integrations().get(recorded.manifest.id or "")
+    folder = Path(integration) if integration else catalog.FOLDER
     if game is not None:
-        path = find_game(game).path
+        found = find_game(game)
+        path, folder = found.path, found.folder or folder
     elif entry := store.by_hash(recorded.sha256):
         path = entry.path
-    elif not (path := catalog.FOLDER / Path(file).name).is_file():
+    elif not (path := folder / Path(file).name).is_file():
         raise Error(
             f"This needs the file {file} (SHA-256 {recorded.sha256})."
             " Import it with `flashgym games import`, or name it with --game."
         )
-    return FoundGame(name, recorded.manifest, path)
+    return FoundGame(name, recorded.manifest, path, folder)
 
 
 def start_game_of(replay: Replay, game: GameName | None = None) -> Machine:

@@ -20,6 +20,7 @@ _OTHER_NAMES = {
     **{f"{side} {key}": (name,) for side in ("left", "right")
        for key, name in (("shift", "shift"), ("ctrl", "control"), ("alt", "alt"))},
     "return": ("enter", "start"),
+    "backspace": ("backspace", "select"),
 }  # fmt: skip
 
 

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from flashgym.flash.browser.input import BUTTONS, Input
 from flashgym.flash.browser.page import Page, PageSettings
@@ -33,7 +33,7 @@ def _undone(page: Page) -> Iterator[None]:
 
 class FlashMachine(Machine):
     buttons = BUTTONS
-    default_actions: ClassVar[dict[str, Any]] = {
+    default_actions = {  # noqa: RUF012
         "multi_discrete": [
             [[], "ArrowLeft", "ArrowRight"],
             [[], "ArrowUp", "ArrowDown"],

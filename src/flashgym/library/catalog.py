@@ -32,5 +32,11 @@ def is_bundled(manifest: "Manifest") -> bool:
     return (FOLDER / manifest.game.file).is_file()
 
 
-def ids_for_hash(sha256: str) -> list[str]:
-    return [each for each in shipped_ids() if sha256 in shipped_manifest(each).game.sha256]
+def ids_for_hashes(*hashes: str | None) -> list[str]:
+    return [each for each in shipped_ids() if {*hashes} & {*shipped_manifest(each).game.hashes}]
+
+
+def full_ids(name: str) -> list[str]:
+    """What may be meant by an id without its kind or its version, such as `Juggle`."""
+    kinds = ("", "Flash/", "GameBoy/", "Retro/", "Voxel/")
+    return [f"{kind}{name}{version}" for kind in kinds for version in ("", "-v0")]

@@ -1,6 +1,9 @@
 """Everything that the library knows of one game."""
 
-from flashgym.library import catalog, store
+from pathlib import Path
+
+from flashgym.consoles import installed
+from flashgym.library import catalog, integrations, store
 from flashgym.library.listing import find_listed
 from flashgym.task.parsing import read_manifest
 
@@ -18,15 +21,21 @@ def describe(name: str) -> dict[str, str | list[str] | None]:
             "thumbnail": str(thumbnail) if thumbnail.exists() else None,
         }
         path = path if listed.id in catalog.shipped_ids() else entry.manifest_path
+    integration = installed.integrations().get(listed.id)
+    path = Path(integration) if integration else path
     details["manifest"] = str(path)
     if listed.made_by:
-        manifest = read_manifest(path)
+        manifest = integrations.read_integration(path) if integration else read_manifest(path)
+        files = sorted(each.stem for each in path.glob("*.json")) if integration else []
         details |= {
             "confidence": [f"{part} {share:.0%}" for part, share in manifest.confidence.items()],
             "variables": list(manifest.variables),
             "rewards": list(manifest.rewards),
             "endings": list(manifest.end),
             "states": [*manifest.states, *store.saved_states(listed.sha256 or "")],
-            "scenarios": list(manifest.scenarios),
+            "scenarios": [
+                *manifest.scenarios,
+                *(each for each in files if each not in ("data", "metadata")),
+            ],
         }
     return details

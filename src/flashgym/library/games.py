@@ -1,14 +1,14 @@
-"""Find the game that a user names, and start the machine that plays it."""
+"""Find the game that a user names."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
-from urllib.parse import quote
 
+from flashgym.consoles import installed
 from flashgym.errors import Error, suggest
-from flashgym.flash.package import open_package, read_game_file
-from flashgym.library import catalog, store
+from flashgym.library import catalog, integrations, store
+from flashgym.library.machines import start_machine
 from flashgym.library.store import MANIFEST_NAME
 from flashgym.machine import Machine
 from flashgym.task.manifest import GameFile, Manifest
@@ -20,18 +20,13 @@ class FoundGame:
     name: str
     manifest: Manifest
     path: Path
+    folder: Path | None = None
+    """Where its saved states and Gym Retro's scenarios lie."""
+    scenario: str | None = None
+    """The one to use unless another is asked for."""
 
     def start(self, seed: int) -> Machine:
-        # Imported here, so that finding and listing games loads no emulator.
-        from flashgym.flash.browser.page import PageSettings
-        from flashgym.flash.machine import FlashMachine
-
-        data, game = read_game_file(self.path), self.manifest.game
-        package = open_package(data, str(self.path), self.path.parent, game.movie)
-        game.check_hash(package.sha256, self.path)
-        given = self.manifest.flash.model_dump(exclude_none=True)
-        given.setdefault("url", f"http://localhost/{quote(package.movie_folder)}game.swf")
-        return FlashMachine(package, PageSettings(**given), seed)
+        return start_machine(self.manifest, self.path, seed)
 
 
 GameName: TypeAlias = str | os.PathLike[str] | FoundGame
@@ -52,18 +47,15 @@ def find_game(game: GameName) -> FoundGame:
         return found
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on names like ~x)
     if not name or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on overlong names)
-        if isinstance(game, str) and (found := _by_id(f"Flash/{name}-v0")):
-            return found
-        ids = [*catalog.shipped_ids(), *(entry.id for entry in store.entries())]
-        raise Error(
-            f"{name!r} is neither a file, a folder nor the id of a game. {suggest(name, ids)}"
-        )
+        return _by_short_name(name)
     if path.is_dir():
         manifests = [each for each in path.iterdir() if each.name.lower() == MANIFEST_NAME]
+        if not manifests and (path / integrations.DATA_NAME).exists():
+            return _integration(name, path.resolve())
         if not manifests:
             raise Error(
-                f"The folder {name} has no {MANIFEST_NAME}."
-                f" Write one, or name the game's file itself."
+                f"The folder {name} has no {MANIFEST_NAME}, nor Gym Retro's"
+                f" {integrations.DATA_NAME}. Write one, or name the game's file itself."
             )
         path = manifests[0]
     if path.suffix.lower() == ".toml":
@@ -71,15 +63,37 @@ def find_game(game: GameName) -> FoundGame:
     return _without_manifest(name, path.absolute())
 
 
+def _by_short_name(name: str) -> FoundGame:
+    for game_id in catalog.full_ids(name):
+        if found := _by_id(game_id):
+            return found
+    if name.lower().startswith(installed.PREFIX.lower()) or installed.looks_like_a_name(name):
+        installed.package_folder()  # which says how to install it
+    ids = [*catalog.shipped_ids(), *(entry.id for entry in store.entries())]
+    raise Error(
+        f"{name!r} is neither a file, a folder nor the id of a game."
+        f" {suggest(name, [*ids, *installed.integrations()])}"
+    )
+
+
 def _by_id(game_id: str) -> FoundGame | None:
     for shipped in catalog.shipped_ids():
         if shipped.lower() == game_id.lower():
             return _with_manifest(shipped, catalog.shipped_manifest(shipped), catalog.FOLDER)
+    for known, folder in installed.integrations().items():
+        if known.lower() == game_id.lower():
+            return _integration(known, Path(folder), known)
     if game_id.rpartition("-v")[2].isdigit() and (entry := store.by_id(game_id)):
         if entry.manifest_path.exists():
-            return FoundGame(entry.id, read_manifest(entry.manifest_path), entry.path)
+            return FoundGame(entry.id, read_manifest(entry.manifest_path), entry.path, entry.folder)
         return _without_manifest(entry.id, entry.path)
     return None
+
+
+def _integration(name: str, folder: Path, game_id: str | None = None) -> FoundGame:
+    found = _with_manifest(name, integrations.read_integration(folder, game_id), folder)
+    has_scenario = (folder / integrations.SCENARIO_NAME).exists()
+    return FoundGame(name, found.manifest, found.path, folder, "scenario" if has_scenario else None)
 
 
 def _without_manifest(name: str, path: Path) -> FoundGame:
@@ -88,18 +102,17 @@ def _without_manifest(name: str, path: Path) -> FoundGame:
 
 def _with_manifest(name: str, manifest: Manifest, folder: Path) -> FoundGame:
     """The game's file lies beside its manifest, or else in the library."""
-    file, hashes = manifest.game.file, manifest.game.sha256
+    file, hashes = manifest.game.file, manifest.game.hashes
     beside = folder / file.replace("\\", "/")
     if beside.is_file():
-        return FoundGame(name, manifest, beside)
-    for sha256 in hashes:
-        if (entry := store.by_hash(sha256)) and entry.path.is_file():
-            return FoundGame(name, manifest, entry.path)
+        return FoundGame(name, manifest, beside, folder)
+    for each in hashes:
+        if (entry := store.by_hash(each)) and entry.path.is_file():
+            return FoundGame(name, manifest, entry.path, folder)
     if hashes:
         raise Error(
-            f"{name} needs the file {file} (SHA-256 {' or '.join(hashes)}), which is not in your"
-            f" library."
-            f" Get a copy, then run: flashgym games import path/to/{file}"
+            f"{name} needs the file {file} ({manifest.game.describe_hashes()}), which is not in"
+            f" your library. Get a copy, then run: flashgym games import path/to/{file}"
         )
     others = [each.name for each in folder.iterdir() if each.suffix.lower() != ".toml"]
     raise Error(f"{name}: game.file is {file!r}, which is not in {folder}. {suggest(file, others)}")

@@ -2,19 +2,23 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from flashgym.consoles import installed
+from flashgym.consoles.cartridges import is_cartridge
 from flashgym.errors import Error, suggest
-from flashgym.library import catalog, store
+from flashgym.library import catalog, integrations, store
 from flashgym.task.parsing import read_manifest
+
+Status = Literal["bundled", "imported", "not imported"]
 
 
 @dataclass(frozen=True)
 class Listed:
     id: str
-    status: Literal["bundled", "imported", "not imported"]
+    status: Status
     made_by: str | None
     """Of the manifest and its labels: person, model or probe; or else "broken", or None."""
     title: str
@@ -22,14 +26,40 @@ class Listed:
     sha256: str | None
 
 
-def list_games(labels: Sequence[str] = ()) -> list[Listed]:
-    """Those that have all of these labels."""
+def _integrations(by_hash: dict[str, store.Entry], with_missing: bool) -> Iterator[Listed]:
+    owned = {
+        game_id: entry.sha256
+        for entry in by_hash.values()
+        if entry.sha1
+        for game_id in integrations.ids_by_hash().get(entry.sha1, [])
+    }
+    for game_id, folder in installed.integrations().items():
+        is_bundled = any(name[:4] == "rom." and is_cartridge(name) for name in os.listdir(folder))  # noqa: PTH208
+        if is_bundled or with_missing or game_id in owned:
+            status: Status = "imported" if game_id in owned else "not imported"
+            name = game_id.removeprefix(installed.PREFIX).rpartition("-v")[0]
+            title, _, system = name.rpartition("-")
+            labels = [integrations.LABEL, system.lower()]
+            yield Listed(
+                game_id,
+                "bundled" if is_bundled else status,
+                "person",
+                title,
+                labels,
+                owned.get(game_id),
+            )
+
+
+def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[Listed]:
+    """Those that have all of these labels. Gym Retro's thousand integrations are left out unless
+    the user has the cartridge, or asks for a label or for everything."""
     imported = {entry.sha256: entry for entry in store.entries()}
+    by_hash = imported | {entry.sha1: entry for entry in imported.values() if entry.sha1}
     games = []
     for game_id in catalog.shipped_ids():
         manifest = catalog.shipped_manifest(game_id)
         hashes = manifest.game.sha256
-        owned = [each for each in hashes if each in imported]
+        owned = [by_hash[each].sha256 for each in manifest.game.hashes if each in by_hash]
         games.append(
             Listed(
                 game_id,
@@ -44,6 +74,7 @@ def list_games(labels: Sequence[str] = ()) -> list[Listed]:
                 next(iter(owned or hashes), None),
             )
         )
+    games += _integrations(imported, everything or bool(labels))
     shipped = {game.id for game in games}
     summaries = _summaries(list(imported))
     for entry in imported.values():
@@ -60,10 +91,11 @@ def list_games(labels: Sequence[str] = ()) -> list[Listed]:
     return [game for game in games if wanted <= set(map(str.lower, game.labels))]
 
 
-def find_listed(name: str) -> Listed:
-    games = list_games()
-    for game in games:
-        if game.id.lower() in (name.lower(), f"flash/{name.lower()}-v0"):
+def find_listed(name: str, games: Sequence[Listed] | None = None) -> Listed:
+    games = games or list_games(everything=True)
+    by_id = {game.id.lower(): game for game in games}
+    for game_id in catalog.full_ids(name):
+        if game := by_id.get(game_id.lower()):
             return game
     raise Error(f"There is no game {name!r}. {suggest(name, (game.id for game in games))}")
 

@@ -49,7 +49,12 @@ def publish(
         _parse_index(
             (folder / INDEX).read_bytes(), str(folder / INDEX)
         )  # or it is not ours to replace
-    games, offers = [game for game in list_games(labels) if game.status == "imported"], []
+    # A cartridge is seldom the user's to pass on.
+    movies = {entry.sha256 for entry in store.entries() if not entry.sha1}
+    games = [
+        each for each in list_games(labels) if each.status == "imported" and each.sha256 in movies
+    ]
+    offers = []
     if not games:
         raise Error("There are no games to publish. Run `flashgym games import` first.")
     for done, game in enumerate(games):

@@ -1,5 +1,6 @@
 """Find the games in what a user names: files, folders, zips and addresses."""
 
+import contextlib
 import functools
 import io
 import os
@@ -10,14 +11,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from flashgym.consoles import cartridges
 from flashgym.errors import Error
 from flashgym.flash.movie import MAX_FILE_SIZE, SIGNATURES
 from flashgym.flash.package import ZIP, Archive, read_game_file
 from flashgym.library.downloads import download, is_url
+from flashgym.library.machines import symbols_beside
 from flashgym.library.store import MANIFEST_NAME
 from flashgym.task.parsing import read_manifest
 
-_SUFFIXES = (".swf", ".zip", ".exe")
+_GUESSES = (".zip", ".exe", ".md", ".bin")  # suffixes that other files have too
+_SUFFIXES = (".swf", *_GUESSES, *cartridges.SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,8 @@ class Source:
     read: Callable[[], bytes]
     manifest: Path | None = None
     is_guess: bool = False
-    """It was lying in a folder, and may be a zip or a program that has nothing to do with Flash."""
+    """It was lying in a folder, and may be a zip or a program that is no game."""
+    symbols: Path | None = None
 
 
 def find_sources(given: str) -> Iterator[Source]:
@@ -50,7 +55,7 @@ def _in_folder(root: Path) -> Iterator[Source]:
             yield _described_by(manifests[0])
         for file in files:
             if file.suffix.lower() in _SUFFIXES or _starts_like_a_movie(file):
-                yield from _from_file(file, is_guess=file.suffix.lower() in _SUFFIXES[1:])
+                yield from _from_file(file, is_guess=file.suffix.lower() in _GUESSES)
 
 
 def _starts_like_a_movie(path: Path) -> bool:
@@ -64,16 +69,27 @@ def _starts_like_a_movie(path: Path) -> bool:
 
 
 def _described_by(manifest: Path) -> Source:
-    def read() -> bytes:
-        return read_game_file(
-            manifest.parent / read_manifest(manifest).game.file.replace("\\", "/")
-        )
+    def game_file() -> Path:
+        return manifest.parent / read_manifest(manifest).game.file.replace("\\", "/")
 
-    return Source(str(manifest), manifest.absolute().parent.name + ".swf", read, manifest)
+    def read() -> bytes:
+        return read_game_file(game_file())
+
+    symbols = None
+    with contextlib.suppress(Error):  # to be reported when it is imported
+        symbols = _symbols_of(game_file())
+    name = manifest.absolute().parent.name
+    return Source(str(manifest), name, read, manifest, symbols=symbols)
+
+
+def _symbols_of(path: Path) -> Path | None:
+    return symbols_beside(path) if cartridges.is_cartridge(path.name) else None
 
 
 def _from_file(path: Path, is_guess: bool) -> Iterator[Source]:
-    source = Source(str(path), path.name, lambda: read_game_file(path), is_guess=is_guess)
+    source = Source(
+        str(path), path.name, lambda: read_game_file(path), None, is_guess, _symbols_of(path)
+    )
     return _members(source, path) if path.suffix.lower() == ".zip" else iter([source])
 
 
@@ -96,6 +112,15 @@ def _members(source: Source, file: Path | io.BytesIO) -> Iterator[Source]:
         yield source
         return
     mains = archive.main_movies()
+    if not mains and (inside := list(filter(cartridges.is_cartridge, archive.names()))):
+        for name in inside:
+            yield Source(
+                f"{name} in {source.label}",
+                posixpath.basename(name),
+                functools.partial(archive.read_member, name),
+                is_guess=name.lower().endswith(_GUESSES),
+            )
+        return
     if len(mains) < 2:
         yield source
         return

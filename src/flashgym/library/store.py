@@ -9,7 +9,7 @@ from pathlib import Path
 from flashgym.errors import Error
 from flashgym.folders import home_folder, write_atomically
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST_NAME, THUMBNAIL_NAME = "game.toml", "thumbnail.png"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -18,6 +18,9 @@ CREATE TABLE IF NOT EXISTS games (
     id TEXT NOT NULL UNIQUE COLLATE NOCASE,
     description TEXT NOT NULL
 );
+-- Since format 2.
+CREATE TABLE IF NOT EXISTS cartridges (sha256 TEXT PRIMARY KEY, sha1 TEXT, suffix TEXT);
+CREATE INDEX IF NOT EXISTS by_sha1 ON cartridges (sha1);
 -- What listings need of each manifest. Only a cache.
 CREATE TABLE IF NOT EXISTS summaries (sha256 TEXT PRIMARY KEY, stamp TEXT, summary TEXT);
 PRAGMA user_version = {FORMAT};
@@ -30,6 +33,8 @@ class Entry:
     sha256: str
     id: str
     description: str
+    sha1: str | None = None  # these two, of a cartridge
+    suffix: str | None = None
 
     @property
     def folder(self) -> Path:
@@ -37,7 +42,9 @@ class Entry:
 
     @property
     def path(self) -> Path:
-        return self.folder / "game.swf"  # also for a zip or a projector: the content tells
+        return (
+            self.folder / f"game{self.suffix or '.swf'}"
+        )  # a zip or a projector too: the content tells
 
     @property
     def manifest_path(self) -> Path:
@@ -62,7 +69,7 @@ def _index() -> Iterator[sqlite3.Connection]:
                 raise Error(
                     f"The library in {home_folder()} comes from a newer flashgym. Upgrade flashgym."
                 )
-            if not version:
+            if version < FORMAT:  # each format only adds to the one before
                 index.executescript(_SCHEMA)
             with index:
                 yield index
@@ -77,15 +84,19 @@ def _select(condition: str, *values: str) -> list[Entry]:
     if not _index_path().is_file():
         return []
     with _index() as index:
-        return [Entry(*row) for row in index.execute(f"SELECT * FROM games {condition}", values)]
+        query = f"SELECT * FROM games LEFT JOIN cartridges USING (sha256) {condition}"
+        return [Entry(*row) for row in index.execute(query, values)]
 
 
 def entries() -> list[Entry]:
     return _select("ORDER BY id")
 
 
-def by_hash(sha256: str) -> Entry | None:
-    return next(iter(_select("WHERE sha256 = ?", sha256)), None)
+def by_hash(digest: str) -> Entry | None:
+    """Its SHA-256, or a cartridge's SHA-1."""
+    return next(
+        iter(_select(f"WHERE {'sha1' if len(digest) == 40 else 'sha256'} = ?", digest)), None
+    )
 
 
 def by_id(game_id: str) -> Entry | None:
@@ -96,7 +107,10 @@ def add(entry: Entry, data: bytes) -> None:
     with _index() as index:
         # The file first: an entry never names one that is not there.
         write_atomically(entry.path, data)
-        index.execute("INSERT OR REPLACE INTO games VALUES (?, ?, ?)", astuple(entry))
+        index.execute("INSERT OR REPLACE INTO games VALUES (?, ?, ?)", astuple(entry)[:3])
+        if entry.sha1:
+            row = entry.sha256, entry.sha1, entry.suffix
+            index.execute("INSERT OR REPLACE INTO cartridges VALUES (?, ?, ?)", row)
 
 
 def remove(entry: Entry) -> None:

@@ -47,12 +47,18 @@ def check_actions(space: spaces.Space[Any], actions: Any, count: int | None = No
 
 class ActionMap:
     def __init__(self, actions: Actions, machine: Machine) -> None:
-        groups = actions.multi_discrete or [[[], [name]] for name in actions.multi_binary or []]
+        groups = actions.multi_discrete or [
+            [[], [name] if name else []] for name in actions.multi_binary or []
+        ]
         if actions.discrete:
             groups = [actions.discrete]
         self.groups = [[machine.canonical_buttons(choice) for choice in group] for group in groups]
+        self._allowed = [
+            set(map(machine.canonical_buttons, each)) for each in actions.allowed or []
+        ]
+        self._press_frames = actions.press_frames
         mouse = actions.mouse
-        self.uses_mouse, self.taps = mouse is not None, actions.tap
+        self.uses_mouse, self.taps = mouse is not None, actions.tap or bool(actions.press_frames)
         self._grid = mouse.grid if mouse else None
         self._region = (mouse and mouse.region) or (0, 0, *machine.size)
         self._sizes = [*map(len, self.groups), *(self._grid or ())]
@@ -84,7 +90,7 @@ class ActionMap:
         return controls
 
     def check_frameskip(self, frameskip: int) -> None:
-        if self.taps and frameskip < (fewest := 2 + self.uses_mouse):
+        if self.taps and frameskip < (fewest := (self._press_frames or 1) + 1 + self.uses_mouse):
             raise Error(
                 f"The actions are taps, which take a frameskip of {fewest} or more, not"
                 f" {frameskip}."
@@ -96,12 +102,20 @@ class ActionMap:
         if not self.taps:
             return [controls] * frames
         released = [Controls(pointer=controls.pointer)]
-        return released * self.uses_mouse + [controls] * (frames - 1 - self.uses_mouse) + released
+        down = released * self.uses_mouse + [controls] * (
+            self._press_frames or frames - 1 - self.uses_mouse
+        )
+        return down + released * (frames - len(down))
 
     def _buttons(self, choices: list[int]) -> frozenset[str]:
-        return frozenset().union(
+        buttons = frozenset[str]().union(
             *(group[choice] for group, choice in zip(self.groups, choices, strict=False))
         )
+        if not self._allowed:
+            return buttons
+        # A combination that a group does not list clears that whole group.
+        parts = ((buttons & frozenset().union(*group), group) for group in self._allowed)
+        return frozenset().union(*(part for part, group in parts if part in group))
 
     def _controls(self, choices: list[int]) -> Controls:
         if not self._grid:

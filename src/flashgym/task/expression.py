@@ -16,6 +16,7 @@ Values: TypeAlias = Mapping[str, Scalar]
 
 MAX_LENGTH = 500
 FUNCTIONS: dict[str, Callable[..., Any]] = {"abs": abs, "min": min, "max": max, "floor": math.floor}
+CHANGE = "change"
 CONSTANTS = {"true": True, "false": False}
 _OPERATORS = (
     ast.And, ast.Or, ast.Not, ast.USub, ast.UAdd, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv,
@@ -24,11 +25,26 @@ _OPERATORS = (
 _STRUCTURE = (ast.Expression, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Compare, ast.IfExp, ast.Load)
 
 
+def _changing(node: ast.AST) -> str | None:
+    match node:
+        case ast.Call(ast.Name(function), [ast.Name(name)], []) if function == CHANGE:
+            return None if name in CONSTANTS else name
+    return None
+
+
+class _Changes(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        name = _changing(node)
+        return ast.Name(f"{CHANGE}({name})", ast.Load()) if name else self.generic_visit(node)
+
+
 class Expression:
     def __init__(self, text: str, is_text: Mapping[str, bool]) -> None:
         """`is_text` has every variable, and says which hold text rather than a number."""
         self.text = text
         self.names: set[str] = set()
+        self.changes: set[str] = set()
+        """The names whose change it uses. It looks for each in the values as `change(name)`."""
         self._is_text = is_text
         if len(text) > MAX_LENGTH:
             raise Error(f"a formula may be {MAX_LENGTH} characters long at most")
@@ -39,7 +55,9 @@ class Expression:
                 f"{text!r} is not a formula. Write it as in: lives == 0 or not playing"
             ) from None
         self._check(tree)
-        self._code = compile(tree, "<manifest>", "eval")
+        self._code = compile(
+            ast.fix_missing_locations(_Changes().visit(tree)), "<manifest>", "eval"
+        )
         self._globals = {"__builtins__": {}, **FUNCTIONS, **CONSTANTS}
 
     def _holds_text(self, node: ast.AST) -> bool:
@@ -61,6 +79,9 @@ class Expression:
                     f"{node.id!r} is not listed under [variables]."
                     f" {suggest(node.id, self._is_text)}"
                 )
+        elif name := _changing(node):
+            self.changes.add(name)
+            children = children[1:]
         elif (
             isinstance(node, ast.Call)
             and isinstance(node.func, ast.Name)

@@ -1,7 +1,7 @@
 """The schema of `game.toml`. A manifest is data: it runs no code."""
 
 import keyword
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -43,6 +43,13 @@ Count = Annotated[int, Field(ge=1), BeforeValidator(_no_flag)]
 Frames = Annotated[Count, Field(le=MAX_WAIT)]
 Side = Annotated[Count, Field(le=MAX_PICTURE_SIDE)]
 Texts = Annotated[list[str], BeforeValidator(_as_list)]
+Sha1 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{40}$"), AnyCase]
+Crop = tuple[
+    Annotated[int, Field(ge=0)],
+    Annotated[int, Field(ge=0)],
+    Annotated[int, Field(ge=0)],
+    Annotated[int, Field(ge=0)],
+]
 Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$"), AnyCase]
 GameId = Annotated[str, StringConstraints(pattern=r"^\w+/[\w.-]+-v\d+$")]
 Scalar = StrictBool | int | float | str
@@ -77,12 +84,23 @@ class GameFile(Table):
     movie: str | None = None  # the main one, in a zip with several
     sha256: Annotated[list[Sha256], BeforeValidator(_as_list)] = []
 
-    def check_hash(self, sha256: str, source: object) -> None:
-        if self.sha256 and sha256 not in self.sha256:
+    sha1: Annotated[list[Sha1], BeforeValidator(_as_list)] = []  # of a cartridge
+    machine: Annotated[Literal["retro"], AnyCase] | None = None  # in place of PyBoy
+
+    @property
+    def hashes(self) -> list[str]:
+        return self.sha256 + self.sha1
+
+    def describe_hashes(self) -> str:
+        return f"{'SHA-256' if self.sha256 else 'SHA-1'} {' or '.join(self.hashes)}"
+
+    def check_hash(self, sha256: str, sha1: str | None, source: object) -> None:
+        if self.hashes and {sha256, sha1}.isdisjoint(self.hashes):
+            kind, actual = ("SHA-256", sha256) if self.sha256 or not sha1 else ("SHA-1", sha1)
             raise Error(
-                f"{source} is not the file that the manifest was written for: its SHA-256 is"
-                f" {sha256}, not {' or '.join(self.sha256)}. Get that version, or add this hash to"
-                " game.sha256."
+                f"{source} is not the file that the manifest was written for: its {kind} is"
+                f" {actual}, not {' or '.join(self.hashes)}. Get that version, or add this hash to"
+                " the manifest."
             )
 
 
@@ -103,17 +121,21 @@ class Options(Table):
     grayscale: bool = True
     sticky: Annotated[Number, Field(ge=0, le=1)] = 0.0
     max_steps: Count | None = None
+    crop: Crop | None = None  # x, y, width, height; a side of 0 runs to the edge
+    score_each: Annotated[Literal["frame", "step"], AnyCase] = "frame"
+    idle_frames: Annotated[int, Field(ge=0, le=10_000)] = 30  # at most; it is a console's seed
 
 
 class Variable(Table):
-    """One of the game's variables, or else whether a region of the screen looks a certain way."""
+    """One of the game's variables, a formula of others, or whether a region looks a certain way."""
 
     path: str | None = None
+    formula: str | None = None
     sum_over: Annotated[Count, Field(le=1000)] | None = None  # indices, for the [*] in the path
     region: tuple[int, int, Side, Side] | None = None  # x, y, width, height
     looks_like: Annotated[str, StringConstraints(pattern="^[0-9a-f]{128}$"), AnyCase] | None = None
     tolerance: Annotated[Number, Field(ge=0, le=255)] = 4
-    type: Annotated[Literal["number", "text"], AnyCase] = "number"
+    type: Annotated[Literal["number", "text", "bits"], AnyCase] = "number"
     default: Scalar | None = None
 
     @model_validator(mode="before")
@@ -123,8 +145,11 @@ class Variable(Table):
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
-        if self.given("path", "region", "looks_like") not in (["path"], ["region", "looks_like"]):
-            raise ValueError("must have either a path, or a region and looks_like")
+        kinds = ["path"], ["formula"], ["region", "looks_like"]
+        if self.given("path", "formula", "region", "looks_like") not in kinds:
+            raise ValueError("must have either a path, a formula, or a region and looks_like")
+        if self.formula and (self.type != "number" or self.default is not None):
+            raise ValueError("has a formula, which takes no type and no default")
         if (self.path or "").count("[*]") != bool(self.sum_over):
             raise ValueError("must have both sum_over and one [*] in its path, or neither")
         if self.default is not None and isinstance(self.default, str) != (self.type == "text"):
@@ -150,8 +175,8 @@ class Step(Table):
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
         kinds = ("wait", "key", "click", "point", "until", "write", "seed")
-        if len(self.given(*kinds)) != 1:
-            raise ValueError(f"must have exactly one of {', '.join(kinds)}")
+        if len(given := self.given(*kinds)) != 1 and given != ["key", "until"]:
+            raise ValueError(f"must have exactly one of {', '.join(kinds)}, or a key with until")
         if "frames" in self.model_fields_set and not self.given("key", "click"):
             raise ValueError("has frames, which goes only with key or click")
         if "within" in self.model_fields_set and not self.given("until"):
@@ -160,6 +185,8 @@ class Step(Table):
 
 
 class Start(Table):
+    file: str | None = None  # an emulator's saved state, which is loaded before the script
+    saved: str | None = Field(default=None, repr=False)  # the same, once it has been read
     script: list[Step] = [Step(seed=True), Step(wait=1)]
 
     @model_validator(mode="after")
@@ -200,7 +227,9 @@ class Actions(Table):
     discrete: Choices | None = None
     multi_discrete: Annotated[list[Choices], Field(min_length=1)] | None = None
     multi_binary: Annotated[list[str], Field(min_length=1)] | None = None
+    allowed: list[Choices] | None = None  # with multi_binary: the combinations that get through
     mouse: Mouse | None = None
+    press_frames: Frames | None = None  # after so many in a step, the buttons are let go
     tap: bool = False  # let go of the buttons within each step
 
     @model_validator(mode="after")
@@ -210,17 +239,22 @@ class Actions(Table):
             raise ValueError(
                 "must have one of discrete, multi_discrete and multi_binary, or a mouse, or both"
             )
+        if self.allowed and not self.multi_binary:
+            raise ValueError("has allowed, which goes only with multi_binary")
         if self.mouse and self.mouse.continuous and kinds not in ([], ["multi_binary"]):
             raise ValueError("has a continuous mouse, which goes only with multi_binary")
         return self
 
 
 class Reward(Table):
-    kind: Annotated[Literal["change", "best", "visit", "bits", "step", "frame"], AnyCase] = "change"
+    kind: Annotated[
+        Literal["change", "best", "visit", "bits", "step", "frame", "script"], AnyCase
+    ] = "change"
     of: Texts = []
     weight: Number = 1.0
     fall_weight: Number | None = None
     when: str | None = None
+    plot: bool = False  # draw a map of the visits in training; the last two formulas are x and y
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
@@ -231,9 +265,18 @@ class Reward(Table):
             raise ValueError('needs to say what it is of, as in: of = "score"')
         elif self.kind in ("change", "best") and len(self.of) > 1:
             raise ValueError('must be of one formula. Add variables up in it, as in: of = "a + b"')
-        if self.fall_weight is not None and self.kind != "change":
-            raise ValueError('has fall_weight, which goes only with kind = "change"')
+        if self.fall_weight is not None and self.kind not in ("change", "step", "frame"):
+            raise ValueError('has fall_weight, which goes only with kind = "change", step or frame')
+        if self.plot and (self.kind != "visit" or len(self.of) < 2):
+            raise ValueError('has plot, which needs kind = "visit", of an x and a y at least')
         return self
+
+
+class Lua(Table):
+    """The scripts of a Gym Retro scenario. A game.toml cannot have any."""
+
+    sources: dict[str, str]
+    done: str | None = None  # the name of a function
 
 
 class Scenario(Table):
@@ -242,6 +285,8 @@ class Scenario(Table):
     actions: Actions | None = None
     rewards: dict[str, Reward] | None = None
     end: dict[str, str] | None = None
+    crop: Crop | None = None
+    lua: Lua | None = None
 
 
 class Check(Table):
@@ -270,6 +315,7 @@ class Manifest(Table):
     actions: Actions | None = None
     rewards: dict[str, Reward] = {}
     end: dict[str, str] = {}
+    lua: Lua | None = None
     scenes: dict[str, str] = {}
     scenarios: dict[str, Scenario] = {}
     check: Check = Check()
@@ -279,6 +325,18 @@ class Manifest(Table):
             text, {name: each.type == "text" for name, each in self.variables.items()}
         )
 
+    @property
+    def can_pay(self) -> bool:
+        return any(each.weight or each.fall_weight for each in self.rewards.values())
+
+    def with_sources(self, names: Iterable[str]) -> dict[str, Variable]:
+        """These variables, and those that their formulas are made of."""
+        needed = set(names)
+        for name, each in reversed(self.variables.items()):
+            if name in needed and each.formula:
+                needed |= self.expression(each.formula).names
+        return {name: each for name, each in self.variables.items() if name in needed}
+
     def scripts(self) -> Iterator[tuple[str, list[Step]]]:
         yield "start.script", self.start.script
         for name, state in self.states.items():
@@ -287,6 +345,7 @@ class Manifest(Table):
             yield f"prompts[{index}].script", prompt.script
 
     def _formulas(self) -> Iterator[tuple[str, str | None]]:
+        yield from ((f"variables.{name}", each.formula) for name, each in self.variables.items())
         for key, script in self.scripts():
             yield from ((f"{key}[{index}].until", step.until) for index, step in enumerate(script))
         yield from (
@@ -300,7 +359,17 @@ class Manifest(Table):
             yield from ((f"{prefix}end.{name}", text) for name, text in (task.end or {}).items())
             for name, reward in (task.rewards or {}).items():
                 yield f"{prefix}rewards.{name}.when", reward.when
-                yield from ((f"{prefix}rewards.{name}.of", text) for text in reward.of)
+                if reward.kind != "script":
+                    yield from ((f"{prefix}rewards.{name}.of", text) for text in reward.of)
+
+    def _check_formula(self, key: str, formula: Expression) -> None:
+        table, _, name = key.partition(".")
+        if formula.changes and table not in ("rewards", "end", "scenarios"):
+            raise Error("change() is for rewards and endings only")
+        if table == "variables":
+            earlier = list(self.variables)[: list(self.variables).index(name)]
+            for later in formula.names.difference(earlier):
+                raise Error(f"a formula can use only the variables above it, and {later} is not")
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -319,7 +388,7 @@ class Manifest(Table):
         for key, text in self._formulas():
             try:
                 if text is not None:
-                    self.expression(text)
+                    self._check_formula(key, self.expression(text))
             except Error as cause:
                 raise ValueError(f"{key}: {cause}") from None
         return self

@@ -9,33 +9,50 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from flashgym.errors import Error
-from flashgym.task.manifest import FORMAT, Manifest, Table
+from flashgym.task.manifest import FORMAT, Manifest, Scenario, Table
 
 MAX_MANIFEST_SIZE = 1 << 20
 T = TypeVar("T", bound=Table)
 
 
-def read_manifest(path: Path) -> Manifest:
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return parse_manifest(file.read(MAX_MANIFEST_SIZE + 1), str(path))
+            return file.read(MAX_MANIFEST_SIZE + 1)
     except OSError as cause:
         raise Error(f"{path} cannot be read: {cause.strerror}.") from None
 
 
-def parse_manifest(data: bytes, source: str) -> Manifest:
+def _as_text(data: bytes, source: str) -> str:
     if len(data) > MAX_MANIFEST_SIZE:
-        raise Error(
-            f"{source} is larger than the limit of {MAX_MANIFEST_SIZE >> 20} MB for a manifest."
-        )
+        raise Error(f"{source} is larger than the limit of {MAX_MANIFEST_SIZE >> 20} MB.")
     try:
-        table = tomllib.loads(data.decode("utf-8-sig"))
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Error(f"{source} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+
+
+def read_text(path: Path) -> str:
+    """A small file that a person has written."""
+    return _as_text(_read_bytes(path), str(path))
+
+
+def read_manifest(path: Path) -> Manifest:
+    return parse_manifest(_read_bytes(path), str(path))
+
+
+def parse_manifest(data: bytes, source: str) -> Manifest:
+    try:
+        table = tomllib.loads(_as_text(data, source))
     except (ValueError, RecursionError) as cause:
         raise Error(f"{source} is not valid TOML: {cause}.") from None
     _check_format(table, source, FORMAT)
-    return validate(Manifest, table, source)
+    manifest = validate(Manifest, table, source)
+    tasks: list[Manifest | Scenario] = [manifest, *manifest.scenarios.values()]
+    for task in tasks:
+        if task.lua or any(each.kind == "script" for each in (task.rewards or {}).values()):
+            raise Error(f"{source}: a manifest runs no code. Put Lua in a Gym Retro scenario.")
+    return manifest
 
 
 def _check_format(table: dict[str, Any], source: str, newest: int) -> None:

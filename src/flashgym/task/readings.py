@@ -3,13 +3,13 @@
 import itertools
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from flashgym.errors import VariableError
 from flashgym.machine import ABSENT, Absent, Machine, Value
 from flashgym.task import regions
 from flashgym.task.expression import Expression, Scalar
-from flashgym.task.manifest import Variable
+from flashgym.task.manifest import Manifest, Variable
 
 # Games keep many a score only as the text that they show: "Score: 1,250".
 _ONE_NUMBER = re.compile(
@@ -38,8 +38,19 @@ def as_number(value: Value | Absent) -> float | None:
 class Readings:
     """`values` has what could be read at the last `update`, and the defaults of the rest."""
 
-    def __init__(self, variables: dict[str, Variable], machine: Machine) -> None:
-        self._variables = variables
+    def __init__(
+        self, manifest: Manifest, machine: Machine, names: Iterable[str] | None = None
+    ) -> None:
+        """With `names`, only those are read."""
+        wanted = manifest.variables if names is None else manifest.with_sources(names)
+        self._count = len(wanted)
+        self._formulas = {
+            name: manifest.expression(each.formula) for name, each in wanted.items() if each.formula
+        }
+        self._variables = variables = {
+            name: each for name, each in wanted.items() if not each.formula
+        }
+        self._bit_sets = [name for name, each in variables.items() if each.type == "bits"]
         self._machine = machine
         self.stored = {name: each.path for name, each in variables.items() if each.path is not None}
         """The paths of those that are the game's own variables, and not regions of its screen."""
@@ -82,7 +93,7 @@ class Readings:
         for (name, variable), found in zip(self._variables.items(), raw, strict=True):
             value = (
                 found
-                if type(found) is int and variable.type == "number"
+                if type(found) is int and variable.type != "text"
                 else _convert(found, variable)
             )
             if value is None:
@@ -90,18 +101,33 @@ class Readings:
                 value = variable.default
             if value is not None:
                 self.values[name] = value
+        for name, formula in self._formulas.items():
+            if not self.absent.isdisjoint(formula.names):
+                self.absent.add(name)
+            if formula.names <= self.values.keys():
+                self.values[name] = formula(self.values)
+
+    @property
+    def shown(self) -> dict[str, Scalar]:
+        """The values, with a set of bits as the count of those that are set."""
+        if not self._bit_sets:
+            return self.values
+        return self.values | {name: int(self.values[name]).bit_count() for name in self._bit_sets}
 
     def holds(self, condition: Expression) -> bool:
         """A condition on a variable that cannot be read, and has no default, does not hold."""
         return condition.names <= self.values.keys() and bool(condition(self.values))
 
     def require_all(self) -> None:
-        if len(self.values) < len(self._variables):
+        if len(self.values) < self._count:
             raise VariableError(self.explain(self._variables.keys()))
 
     def explain(self, names: Collection[str]) -> str:
         """Say why one of these variables has no value, or else what values they have."""
-        for name in sorted(set(names) - self.values.keys()):
+        missing = set(names) - self.values.keys()
+        if not missing.isdisjoint(self._formulas):
+            missing = self._variables.keys() - self.values.keys()
+        for name in sorted(missing):
             path, kind = self._first_paths[name], self._variables[name].type
             try:
                 cause = f"{path} is {self._machine.read(path)!r:.80}, which is not a {kind}."

@@ -1,11 +1,11 @@
 """Reward terms. Each looks at the variables after a frame, and remembers what it needs to."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from typing import Any
 
 from flashgym.task.expression import Expression, Values
 from flashgym.task.manifest import Manifest, Reward
-from flashgym.task.readings import Readings
 
 
 class Term(ABC):
@@ -18,6 +18,7 @@ class Term(ABC):
         self._when: Expression | None = manifest.expression(reward.when) if reward.when else None
         self._measured = set().union(*(each.names for each in self._of))
         self.names = self._measured | (self._when.names if self._when else set())
+        self.changes = set().union(*(each.changes for each in [*self._of, self._when] if each))
         self.memory: Any = None
 
     def begin(self, values: Values) -> None:
@@ -25,12 +26,12 @@ class Term(ABC):
         self.memory = None
         self._earn([each(values) for each in self._of])
 
-    def pay(self, readings: Readings) -> float:
+    def pay(self, values: Values, absent: Collection[str]) -> float:
         # A score that vanishes at the end of a game has not fallen to its default.
-        if readings.absent and not self._measured.isdisjoint(readings.absent):
+        if absent and not self._measured.isdisjoint(absent):
             return 0.0
-        earned = self._earn([each(readings.values) for each in self._of])
-        if not earned or (self._when and not self._when(readings.values)):
+        earned = self._earn([each(values) for each in self._of])
+        if not earned or (self._when and not self._when(values)):
             return 0.0
         falls = earned < 0 and self.reward.fall_weight is not None
         return earned * (self.reward.fall_weight or 0.0 if falls else self.reward.weight)

@@ -30,7 +30,8 @@ class ScriptPlayer:
     @classmethod
     def plain(cls, machine: Machine) -> Self:
         """For scripts that belong to no manifest, and so wait for no condition."""
-        return cls(Manifest(game=GameFile(file="")), machine, Readings({}, machine))
+        manifest = Manifest(game=GameFile(file=""))
+        return cls(manifest, machine, Readings(manifest, machine))
 
     def run(self, script: Sequence[Step]) -> None:
         for _ in self.frames(script):
@@ -46,7 +47,8 @@ class ScriptPlayer:
                 for path, value in step.write.items():
                     machine.write(path, value)
             elif step.until:
-                yield from self._wait_until(step.until, step.within)
+                yield from self._wait_until(step.until, step)
+                continue
             if place := step.point or step.click:
                 machine.point(*place)
                 yield
@@ -56,11 +58,15 @@ class ScriptPlayer:
                 machine.hold()
                 yield
 
-    def _wait_until(self, text: str, budget: int) -> Iterator[None]:
-        condition = self._conditions[text]
+    def _wait_until(self, text: str, step: Step) -> Iterator[None]:
+        """A key is pressed again and again meanwhile, down and up for equally long."""
+        condition, budget = self._conditions[text], step.within
         for waited in range(budget + 1):
             self._readings.update()
-            if self._readings.holds(condition):
+            is_over = self._readings.holds(condition)
+            if step.key:
+                self._machine.hold(*([] if is_over or waited // step.frames % 2 else step.key))
+            if is_over:
                 return
             if waited < budget:
                 yield

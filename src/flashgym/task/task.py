@@ -10,13 +10,15 @@ from typing import Any, TypeAlias
 from flashgym.errors import Error
 from flashgym.machine import Machine, Snapshot
 from flashgym.task.actions import ActionMap
-from flashgym.task.expression import Values
+from flashgym.task.expression import CHANGE, Values
 from flashgym.task.manifest import Actions, Manifest, Prompt, Start, Step
 from flashgym.task.readings import Readings
 from flashgym.task.rewards import make_term
 from flashgym.task.script import ScriptPlayer
+from flashgym.task.state_files import unpack_state
 
 RewardFunction: TypeAlias = Callable[[Values, Values], float]
+TaskState: TypeAlias = tuple[Snapshot, dict[str, Any], list[Any], str | None]
 FUNCTION_TERM = "function"
 
 
@@ -27,6 +29,12 @@ def _shared(key: tuple[str, str], take: Callable[[], Snapshot]) -> Snapshot:
     """One snapshot serves all the tasks in this process that start the same way."""
     snapshot = _snapshots[key] = _snapshots.get(key) or take()
     return snapshot
+
+
+def _with_changes(values: Any, before: Any, names: set[str]) -> Any:
+    if not names:
+        return values
+    return values | {f"{CHANGE}({name})": values[name] - before[name] for name in names}
 
 
 class Task:
@@ -40,14 +48,26 @@ class Task:
     ) -> None:
         """The machine must be fresh, with the seed 0, or else in the one state named `origin`."""
         self.machine = machine
-        self.readings = Readings(manifest.variables, machine)
+        self.readings = Readings(manifest, machine)
         self.ended_by: str | None = None
         self._player = ScriptPlayer(manifest, machine, self.readings)
         self.actions = ActionMap(manifest.actions or Actions(**machine.default_actions), machine)
         self._reward_function = reward_function
         self._terms = {
-            name: make_term(reward, manifest) for name, reward in manifest.rewards.items()
+            name: make_term(reward, manifest)
+            for name, reward in manifest.rewards.items()
+            if reward.kind != "script"
         }
+        self._script_terms = {
+            name: each.weight for name, each in manifest.rewards.items() if each.kind == "script"
+        }
+        self._scripts = None
+        if manifest.lua:
+            from flashgym.task.lua import Scripts
+
+            self._scripts = Scripts(manifest, machine, self.readings)
+        self.scores_frames = manifest.options.score_each == "frame"
+        """If not, frames can be run on the machine directly, and `finish_step` scores them."""
         self._step_terms = [
             (name, term) for name, term in self._terms.items() if term.reward.kind == "step"
         ]
@@ -57,29 +77,36 @@ class Task:
         self._endings = {name: manifest.expression(text) for name, text in manifest.end.items()}
         self._scenes = {name: manifest.expression(text) for name, text in manifest.scenes.items()}
         self._prompts = [(manifest.expression(prompt.when), prompt) for prompt in manifest.prompts]
-        self._term_names = [*self._terms, *([FUNCTION_TERM] if reward_function else [])]
+        self._term_names = [*manifest.rewards, *([FUNCTION_TERM] if reward_function else [])]
         # Only the variables that can pay, end or interrupt a step need be read after every frame.
         needed = set().union(
             *(term.names for _, term in self._frame_terms),
             *(condition.names for condition in self._endings.values()),
             *(condition.names for condition, _ in self._prompts),
         )
+        needs_all = reward_function or self._scripts or not self.scores_frames
         self.each_frame = self.readings
-        if not reward_function and len(needed) < len(manifest.variables):
-            self.each_frame = Readings(
-                {name: manifest.variables[name] for name in sorted(needed)}, machine
-            )
-        in_scenes = sorted(set().union(*(each.names for each in self._scenes.values())))
-        self._scene_readings = Readings(
-            {name: manifest.variables[name] for name in in_scenes}, machine
+        if not needs_all and len(needed) < len(manifest.variables):
+            self.each_frame = Readings(manifest, machine, needed)
+        in_scenes = set().union(*(each.names for each in self._scenes.values()))
+        self._scene_readings = Readings(manifest, machine, in_scenes)
+        self._frame_changes = set().union(
+            *(term.changes for _, term in self._frame_terms),
+            *(condition.changes for condition in self._endings.values()),
         )
+        self._step_changes = set().union(*(term.changes for _, term in self._step_terms))
         self._scored: Values = {}
+        self._stepped: Values = {}
+        self._scored_frame = 0
         self._shares = self.no_shares()
 
         # What comes before the seed is the same in every episode, so it is played only once.
         seeded_at = next((i for i, step in enumerate(start.script) if step.seed), len(start.script))
         self._before_seed, self._from_seed = start.script[:seeded_at], start.script[seeded_at:]
-        self._origin_key = machine.identity, repr((origin, self._before_seed, manifest.variables))
+        self._saved = start.saved
+        self._is_prepared = not (self._before_seed or start.saved)
+        recipe = origin, start.saved, self._before_seed, manifest.variables
+        self._origin_key = machine.identity, repr(recipe)
         self._origin = _shared((machine.identity, origin), machine.snapshot)
 
     def no_shares(self) -> dict[str, float]:
@@ -87,27 +114,33 @@ class Task:
 
     def _play_up_to_seed(self) -> Snapshot:
         self.machine.restore(self._origin)
+        if self._saved:
+            self.machine.load_state(unpack_state(self._saved))
         self._player.run(self._before_seed)
         self.machine.tidy()
         return self.machine.snapshot()
 
     def begin(self, seed: int) -> None:
         machine = self.machine
-        if self._before_seed:
-            self._origin, self._before_seed = _shared(self._origin_key, self._play_up_to_seed), []
+        if not self._is_prepared:
+            self._origin, self._is_prepared = _shared(self._origin_key, self._play_up_to_seed), True
         machine.restore(self._origin)
         machine.reseed(seed)
         if self._from_seed and isinstance(generator := self._from_seed[0].seed, str):
-            machine.write(generator, seed % (2**31 - 2) + 1)
+            machine.write_seed(generator, seed)
         self._player.run(self._from_seed)
         if not self.actions.uses_mouse:
             machine.leave()  # or it would go on lighting up whatever passes under it
 
         self._take_stock(ended_by=None)
+        if self._scripts:
+            self._scripts.begin(seed)
+        values = self.readings.values
+        values = _with_changes(values, values, self._frame_changes | self._step_changes)
         for term in self._terms.values():
-            term.begin(self.readings.values)
+            term.begin(values)
         for name, condition in self._endings.items():
-            if condition(self._scored):
+            if not condition.changes and condition(values):
                 raise Error(
                     f"The episode is over before it starts, by end.{name}:"
                     f" {self.readings.explain(condition.names)}"
@@ -118,33 +151,47 @@ class Task:
         self.readings.update()
         self.readings.require_all()
         self.each_frame.update()
-        self._scored, self.ended_by, self._shares = (
-            self.each_frame.values,
-            ended_by,
-            self.no_shares(),
-        )
+        self._scored, self._stepped = self.each_frame.values, self.readings.values
+        self.ended_by, self._shares = ended_by, self.no_shares()
+        self._scored_frame = self.machine.frames
 
     def play_frame(self) -> None:
         """Run and score a frame, and any that it takes to answer a prompt."""
-        self._score_frame()
+        self.machine.run_frame()
+        if self.scores_frames:
+            self._score_and_answer()
+
+    def _score_and_answer(self) -> None:
+        self._score()
         for condition, prompt in self._prompts:
             if not self.ended_by and condition(self._scored):
                 self._answer(condition, prompt)
 
-    def _score_frame(self) -> None:
+    def _score(self) -> None:
+        """Pay for what has happened since this was last called."""
         readings, previous = self.each_frame, self._scored
-        self.machine.run_frame()
+        frames, self._scored_frame = self.machine.frames - self._scored_frame, self.machine.frames
         readings.update()
-        self._scored = readings.values
-        changed = self._scored is not previous
+        values = self._scored = readings.values
+        changed = values is not previous or bool(self._frame_changes)
         if changed:
             readings.require_all()
+            values = _with_changes(values, previous, self._frame_changes)
             self.ended_by = next(
-                (name for name, ends in self._endings.items() if ends(self._scored)), None
+                (name for name, ends in self._endings.items() if ends(values)), None
             )
         for name, term in self._frame_terms:
-            if changed or term.every_frame:
-                self._shares[name] += term.pay(readings)
+            if term.every_frame:
+                self._shares[name] += term.pay(values, readings.absent) * (
+                    1 if term.changes else frames
+                )
+            elif changed:
+                self._shares[name] += term.pay(values, readings.absent)
+        if self._scripts:
+            is_done, earned = self._scripts.score_frame()
+            self.ended_by = self.ended_by or ("script" if is_done else None)
+            for name, weight in self._script_terms.items():
+                self._shares[name] += weight * earned
         if self._reward_function:
             reward = self._reward_function(dict(previous), dict(self._scored))
             if not (isinstance(reward, numbers.Real) and math.isfinite(reward)):
@@ -161,19 +208,30 @@ class Task:
                     " Check its script, or raise its `within`."
                 )
             for _ in self._player.frames([*prompt.script, Step(wait=1)]):
-                self._score_frame()
+                self.machine.run_frame()
+                self._score()
                 if self.ended_by:
                     return
 
     def finish_step(self) -> dict[str, float]:
         """Return each term's share of what has been earned since the last step."""
-        if self.readings is not self.each_frame:
-            self.readings.update()
-            self.readings.require_all()
+        if not self.scores_frames:
+            self._score_and_answer()
+        readings = self.readings
+        if readings is not self.each_frame:
+            readings.update()
+            readings.require_all()
+        values = _with_changes(readings.values, self._stepped, self._step_changes)
+        self._stepped = readings.values
         for name, term in self._step_terms:
-            self._shares[name] += term.pay(self.readings)
+            self._shares[name] += term.pay(values, readings.absent)
         shares, self._shares = self._shares, self.no_shares()
         return shares
+
+    def variables(self) -> Values:
+        """What `info` shows."""
+        shown = self.readings.shown
+        return self._scripts.variables() | shown if self._scripts else shown
 
     def scene(self) -> str | None:
         self._scene_readings.update()
@@ -181,13 +239,16 @@ class Task:
             (name for name, each in self._scenes.items() if self._scene_readings.holds(each)), None
         )
 
-    def snapshot(self) -> tuple[Snapshot, dict[str, Any], str | None]:
+    def snapshot(self) -> TaskState:
         memories = {name: copy.copy(term.memory) for name, term in self._terms.items()}
-        return self.machine.snapshot(), memories, self.ended_by
+        scripts = self._scripts.snapshot() if self._scripts else []
+        return self.machine.snapshot(), memories, scripts, self.ended_by
 
-    def restore(self, state: tuple[Snapshot, dict[str, Any], str | None]) -> None:
-        machine, memories, ended_by = state
+    def restore(self, state: TaskState) -> None:
+        machine, memories, scripts, ended_by = state
         self.machine.restore(machine)
         for name, term in self._terms.items():
             term.memory = copy.copy(memories[name])
         self._take_stock(ended_by)
+        if self._scripts:
+            self._scripts.restore(scripts)

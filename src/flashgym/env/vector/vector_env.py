@@ -78,7 +78,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             _autoreset_mode(autoreset_mode),
         )
 
-        observed = [Observer(configure(each.manifest, options)).space for each in distinct]
+        observed = [Observer(configure(each, options)).space for each in distinct]
         _check_alike(
             "observations", distinct, observed, "Give all the same obs, size and grayscale."
         )

@@ -1,0 +1,164 @@
+"""Drive a libretro core. A core keeps its state in globals, so each game gets its own copy."""
+
+import _ctypes
+import ctypes
+import shutil
+import tempfile
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int16, c_size_t, c_uint, c_void_p
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from flashgym.errors import Error
+
+_CAN_DUPE, _SYSTEM_FOLDER, _PIXEL_FORMAT, _VARIABLE, _LOG, _SAVE_FOLDER = 3, 9, 10, 15, 27, 31
+_MEMORY_MAPS = 36 | 0x10000
+_SYSTEM_RAM, _READ_ONLY = 2, 1
+_PIXEL_FORMATS = ("BGR;15", "BGRX", "BGR;16")  # in Pillow's words, by libretro's number
+# As stable-retro sets them, so that its states play alike.
+_VARIABLES = {
+    b"genesis_plus_gx_bram": b"per game",
+    b"genesis_plus_gx_render": b"single field",
+    b"genesis_plus_gx_blargg_ntsc_filter": b"disabled",
+    b"parallel-n64-gfxplugin": b"angrylion",
+}
+
+
+class _Game(ctypes.Structure):
+    _fields_ = (("path", c_char_p), ("data", c_char_p), ("size", c_size_t), ("meta", c_char_p))
+
+
+class _AudioVideo(ctypes.Structure):
+    _fields_ = (("geometry", c_uint * 5), ("fps", ctypes.c_double), ("rate", ctypes.c_double))
+
+
+class _Descriptor(ctypes.Structure):
+    _fields_ = (
+        ("flags", ctypes.c_uint64),
+        ("pointer", c_void_p),
+        *((name, c_size_t) for name in ("offset", "start", "select", "disconnect", "length")),
+        ("space", c_char_p),
+    )
+
+
+class _MemoryMap(ctypes.Structure):
+    _fields_ = (("descriptors", POINTER(_Descriptor)), ("count", c_uint))
+
+
+class Frame(NamedTuple):
+    pixels: Any  # an address in the core, or bytes
+    width: int
+    height: int
+    pitch: int
+
+
+def _view(pointer: int, size: int) -> memoryview:
+    return memoryview((ctypes.c_ubyte * size).from_address(pointer)).cast("B")
+
+
+class Core:
+    def __init__(self, library: Path, data: bytes, suffix: str) -> None:
+        self.buttons = 0
+        """A bit for each that is down on the first pad."""
+        self.frame = Frame(bytes(4), 1, 1, 4)
+        self._format, self._mapped = 0, dict[int, memoryview]()
+        # Whatever the core saves goes here too, and not beside the user's cartridge.
+        self._folder = tempfile.TemporaryDirectory(prefix="flashgym-", ignore_cleanup_errors=True)
+        self._folder_name = self._folder.name.encode()
+        (rom := Path(self._folder.name, f"rom{suffix}")).write_bytes(data)
+        self._core: Any = ctypes.CDLL(shutil.copy(library, self._folder.name))
+        core = self._core
+        core.retro_get_memory_data.restype = c_void_p
+        core.retro_get_memory_size.restype = core.retro_serialize_size.restype = c_size_t
+        for function in (core.retro_load_game, core.retro_serialize, core.retro_unserialize):
+            function.restype = c_bool
+        # Where nothing is wanted, the core calls a harmless function of its own: Python is slow.
+        self._nothing = ctypes.cast(core.retro_api_version, c_void_p)
+        self._callbacks = {
+            "environment": CFUNCTYPE(c_bool, c_uint, c_void_p)(self._answer),
+            "video_refresh": CFUNCTYPE(None, c_void_p, c_uint, c_uint, c_size_t)(self._see),
+            "input_state": CFUNCTYPE(c_int16, c_uint, c_uint, c_uint, c_uint)(self._is_down),
+            "audio_sample_batch": CFUNCTYPE(c_size_t, c_void_p, c_size_t)(lambda _, count: count),
+            "audio_sample": self._nothing,
+            "input_poll": self._nothing,
+        }
+        for name, callback in self._callbacks.items():
+            getattr(core, f"retro_set_{name}")(callback)
+        core.retro_init()
+        self._game = _Game(bytes(rom), data, len(data), None)
+        self._is_loaded = core.retro_load_game(ctypes.byref(self._game))
+        if not self._is_loaded:
+            self.close()
+            raise Error(f"The emulator {library.stem} cannot play this cartridge.")
+        # Open files can be deleted on most systems, and then a killed process leaves nothing.
+        self._folder.cleanup()
+        core.retro_get_system_av_info(ctypes.byref(info := _AudioVideo()))
+        self.frame_rate: float = info.fps
+        self.run = core.retro_run
+
+    def _answer(self, request: int, data: int) -> bool:
+        if request == _PIXEL_FORMAT:
+            self._format = c_uint.from_address(data).value
+        elif request == _VARIABLE:
+            variable = (c_char_p * 2).from_address(data)
+            if variable[0] not in _VARIABLES:
+                return False
+            variable[1] = _VARIABLES[variable[0] or b""]
+        elif request in (_SYSTEM_FOLDER, _SAVE_FOLDER):
+            c_char_p.from_address(data).value = self._folder_name
+        elif request == _CAN_DUPE:
+            c_bool.from_address(data).value = True
+        elif request == _LOG:
+            c_void_p.from_address(data).value = self._nothing.value
+        elif request == _MEMORY_MAPS:
+            maps = _MemoryMap.from_address(data)
+            self._mapped = {
+                each.start: _view(each.pointer + each.offset, each.length)
+                for each in maps.descriptors[: maps.count]
+                if each.pointer and each.length and not each.flags & _READ_ONLY
+            }
+        else:
+            return False
+        return True
+
+    def _see(self, pixels: int | None, width: int, height: int, pitch: int) -> None:
+        if pixels:  # or it is the same as the last
+            self.frame = Frame(pixels, width, height, pitch)
+
+    def _is_down(self, port: int, device: int, index: int, button: int) -> int:
+        return 0 if port else self.buttons >> button & 1
+
+    def memory(self, base: int) -> dict[int, memoryview]:
+        """The blocks of RAM, by their addresses. Without a map there is one, at `base`."""
+        size = self._core.retro_get_memory_size(_SYSTEM_RAM)
+        if self._mapped or not size:
+            return self._mapped
+        return {base: _view(self._core.retro_get_memory_data(_SYSTEM_RAM), size)}
+
+    def _pixels(self) -> Any:
+        pixels, _, height, pitch = self.frame
+        return _view(pixels, height * pitch) if isinstance(pixels, int) else pixels
+
+    def image(self) -> Image.Image:
+        _, width, height, pitch = self.frame
+        layout = _PIXEL_FORMATS[self._format]
+        return Image.frombytes("RGB", (width, height), self._pixels(), "raw", layout, pitch)
+
+    def save(self) -> tuple[bytes, Frame]:
+        size = self._core.retro_serialize_size()
+        self._core.retro_serialize(state := ctypes.create_string_buffer(size), c_size_t(size))
+        return state.raw, self.frame._replace(pixels=bytes(self._pixels()))
+
+    def load(self, state: bytes) -> bool:
+        # Cores trust a state's length, and would read past the end of one that is cut off.
+        padded = state.ljust(self._core.retro_serialize_size(), b"\0")
+        return bool(self._core.retro_unserialize(padded, c_size_t(len(state))))
+
+    def close(self) -> None:
+        if self._is_loaded:
+            self._core.retro_unload_game()
+        self._core.retro_deinit()
+        unload: Any = getattr(_ctypes, "dlclose", None) or vars(_ctypes)["FreeLibrary"]
+        unload(self._core._handle)
+        shutil.rmtree(self._folder.name, ignore_errors=True)

@@ -1,0 +1,56 @@
+"""Start the machine that plays a file. Each is imported only when it is needed."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+from flashgym.consoles.addresses import parse_symbols
+from flashgym.consoles.cartridges import GAME_BOYS, is_cartridge, open_cartridge
+from flashgym.errors import Error
+from flashgym.flash.package import open_package, read_game_file
+from flashgym.machine import Machine
+from flashgym.task.manifest import Manifest
+
+
+def symbols_beside(path: Path) -> Path | None:
+    """game.sym or game.gb.sym, as assemblers write them."""
+    names = (path.with_suffix(".sym"), path.with_name(f"{path.name}.sym"))
+    return next((each for each in names if each.is_file()), None)
+
+
+def start_machine(manifest: Manifest, path: Path, seed: int) -> Machine:
+    data = read_game_file(path)
+    if is_cartridge(path.name):
+        return _start_console(manifest, data, path, seed)
+    if manifest.game.machine:
+        raise Error(f"{path} is not a cartridge that flashgym can play.")
+    return _start_flash(manifest, data, path, seed)
+
+
+def _start_flash(manifest: Manifest, data: bytes, path: Path, seed: int) -> Machine:
+    from flashgym.flash.browser.page import PageSettings
+    from flashgym.flash.machine import FlashMachine
+
+    package = open_package(data, str(path), path.parent, manifest.game.movie)
+    manifest.game.check_hash(package.sha256, None, path)
+    given = manifest.flash.model_dump(exclude_none=True)
+    given.setdefault("url", f"http://localhost/{quote(package.movie_folder)}game.swf")
+    return FlashMachine(package, PageSettings(**given), seed)
+
+
+def _start_console(manifest: Manifest, data: bytes, path: Path, seed: int) -> Machine:
+    cartridge = open_cartridge(data, path.name, str(path))
+    manifest.game.check_hash(cartridge.sha256, cartridge.sha1, path)
+    file = symbols_beside(path)
+    symbols = parse_symbols(read_game_file(file), str(file)) if file else {}
+    # A manifest's variables can be read by their names too.
+    named = {name: each.path or "" for name, each in manifest.variables.items()}
+    symbols |= {
+        name: each for name, each in named.items() if each.startswith("0x") and name not in symbols
+    }
+    if cartridge.suffix in GAME_BOYS and manifest.game.machine != "retro":
+        from flashgym.consoles.gameboy import GameBoy
+
+        return GameBoy(cartridge, symbols, manifest.options.idle_frames, seed)
+    from flashgym.consoles.retro import RetroConsole
+
+    return RetroConsole(cartridge, symbols, manifest.options.idle_frames, seed)

@@ -1,0 +1,40 @@
+"""An emulator's saved state, carried in a manifest so that replays and runs need no other file."""
+
+import base64
+import gzip
+import io
+import zlib
+from pathlib import Path
+
+from flashgym.errors import Error
+from flashgym.task.manifest import Start
+
+SUFFIX = ".state"
+MAX_SIZE = 64 << 20
+_GZIP = b"\x1f\x8b"
+
+
+def with_state_read(start: Start, folder: Path) -> Start:
+    """Gym Retro's files are gzipped, and PyBoy's are not."""
+    if start.file is None:
+        return start
+    path = folder / start.file.replace("\\", "/")
+    if path.suffix.lower() != SUFFIX:
+        raise Error(f"The name of a saved state must end in {SUFFIX}, which {start.file} does not.")
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_SIZE + 1)
+    except OSError as cause:
+        raise Error(f"{path} cannot be read: {cause.strerror}.") from None
+    packed = data if data.startswith(_GZIP) else gzip.compress(data, 6, mtime=0)
+    return Start(script=start.script, saved=base64.b64encode(packed).decode())
+
+
+def unpack_state(saved: str) -> bytes:
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(base64.b64decode(saved))).read(MAX_SIZE + 1)
+    except (OSError, EOFError, ValueError, zlib.error):
+        raise Error("The saved state is damaged or cut off.") from None
+    if len(data) > MAX_SIZE:
+        raise Error(f"The saved state is larger than the limit of {MAX_SIZE >> 20} MB.")
+    return data

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from flashgym.env.game_env import GameEnv, make
     from flashgym.env.paced import Game
     from flashgym.env.replay import Replay
-    from flashgym.env.vector.vector_env import GameVectorEnv, make_vec
+    from flashgym.env.vector.making import make_vec
+    from flashgym.env.vector.vector_env import GameVectorEnv
     from flashgym.library.games import load
     from flashgym.machine import Machine
 
@@ -50,7 +51,7 @@ _HOMES = {
     "train": "agents.training",
     "load": "library.games",
     "make": "env.game_env",
-    "make_vec": "env.vector.vector_env",
+    "make_vec": "env.vector.making",
 }
 
 

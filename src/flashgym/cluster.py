@@ -74,6 +74,8 @@ def cores() -> int:
 
 def _files_of(game: FoundGame) -> Iterator[Path]:
     """Its side files go along only from a folder that a game.toml makes the game's own."""
+    if game.manifest.voxel:
+        return
     yield from filter(None, (game.path, symbols_beside(game.path)))
     depth = len(PurePosixPath(game.manifest.game.file).parts)
     if any((folder / MANIFEST_NAME).exists() for folder in game.path.parents[:depth]):

@@ -77,6 +77,7 @@ class Machine(ABC):
         self.held: frozenset[str] = frozenset()
         self.pointer: Point | None = None
         """Where the mouse is, or None while it is off the screen."""
+        self._is_closed = False
 
     @property
     @abstractmethod
@@ -203,9 +204,13 @@ class Machine(ABC):
         self._load(snapshot.state)
         self.frames, self.held, self.pointer = snapshot.frames, snapshot.held, snapshot.pointer
 
-    @abstractmethod
     def close(self) -> None:
         """Free the machine. Closing twice is harmless; any other use is then an error."""
+        self._is_closed = True
+
+    def check_open(self) -> None:
+        if self._is_closed:
+            raise Error("This game has been closed. Load it again to go on.")
 
     def __enter__(self) -> Self:
         return self

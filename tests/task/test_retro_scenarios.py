@@ -89,10 +89,10 @@ def test_an_ending_comes_as_documented(make, done, steps):
 def test_crop_and_actions_apply(make):
     env = make(
         PAYS | {"crop": [40, 0, 9, 9], "actions": [[[], ["ARROWRIGHT"]]]},
-        size=(3, 3),
+        size=(9, 9),
         grayscale=False,
     )
-    assert (env.step([0])[0][1, 1] == [255, 0, 0]).all()
+    assert (env.step([0])[0] == env.machine.screen()[:9, 40:49]).all()
     assert env.step([1])[4]["x"] == 41
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from flashgym.agents.settings import Settings
 from flashgym.agents.visits import Visits
 from flashgym.env.game_env import Info
-from flashgym.env.vector.vector_env import make_vec
+from flashgym.env.vector.making import make_vec
 from flashgym.library.games import GameName, find_game
 
 Observations: TypeAlias = dict[str, NDArray[Any]]
@@ -131,7 +131,11 @@ class Arena:
 
 @contextlib.contextmanager
 def open_arena(
-    game: GameName, options: dict[str, Any], settings: Settings, seeds: Iterator[int], workers: int
+    game: GameName,
+    options: dict[str, Any],
+    settings: Settings,
+    seeds: Iterator[int],
+    workers: int | None,
 ) -> Iterator[Arena]:
     depth = settings.frame_stack
     envs = make_vec(

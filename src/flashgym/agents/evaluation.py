@@ -6,7 +6,8 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,11 +20,14 @@ from flashgym.agents.run import Run
 from flashgym.agents.session import Report
 from flashgym.agents.settings import NetworkSettings
 from flashgym.cores import usable_cores
-from flashgym.env.game_env import make
+from flashgym.env.game_env import GameEnv, make
 from flashgym.env.states import find_recorded_game
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame, GameName, find_game
 from flashgym.machine import check_whole_number
+
+if TYPE_CHECKING:
+    from flashgym.agents.journeys import Journeys
 
 _JOBS = 10  # for each player, at least: enough to show progress and to share out evenly
 
@@ -40,6 +44,7 @@ class Scores:
     terms: dict[str, float]
     variables: dict[str, float]  # at the end of an episode
     episodes: list[Episode] = dataclasses.field(repr=False)
+    journeys: "Journeys | None" = None  # of the Voxel games
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Evaluation:
     trained_steps: int
     agent: Scores
     random: Scores
+    pictures: list[str] = dataclasses.field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -110,13 +116,34 @@ def _environment(
     found = run.find_game() if game is None else find_game(game)
     if game is not None and (found.manifest.rewards or found.scenario):
         # Another game, or another manifest of this one. It is seen as the agent is used to.
-        kept = {name: value for name, value in storable(plan.options).items() if name != "state"}
+        kept = storable(plan.options)
+        kept = {name: kept[name] for name in kept.keys() - {"state", "heightmap"}}
         seen = plan.manifest.options.model_dump(exclude={"max_steps"})
         limit = found.manifest.options.max_steps or plan.manifest.options.max_steps
         return found, {"max_steps": limit} | seen | kept | changes
     found = find_recorded_game(plan, plan.game, found)
     run.make_env(found).close()
     return found, {"state": plan.after} | changes
+
+
+def _with_journeys(result: Evaluation, env: GameEnv, run: Run, out: Path) -> Evaluation:
+    from flashgym.agents import journeys
+    from flashgym.agents.journal import EPISODES, read_columns
+
+    played = result.agent.episodes
+    best, pictures = journeys.best_ways(env, played), [out / "journeys.png", out / "paths.png"]
+    journeys.plot_journeys(played, best, env.machine.frame_rate, pictures[0])
+    journeys.plot_paths(env, played, pictures[1])
+    if (run.folder / EPISODES).exists():
+        pictures.append(out / "training.png")
+        journeys.plot_training(read_columns(run.folder / EPISODES), pictures[2])
+    agent, random = (
+        dataclasses.replace(each, journeys=journeys.measure(each.episodes, best))
+        for each in (result.agent, result.random)
+    )
+    return dataclasses.replace(
+        result, agent=agent, random=random, pictures=list(map(str, pictures))
+    )
 
 
 def evaluate(
@@ -127,6 +154,7 @@ def evaluate(
     game: GameName | None = None,
     checkpoint: str = "latest",
     greedy: bool = False,
+    out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     ray: str | None = None,
     report: Report = lambda message, share: None,
@@ -135,6 +163,7 @@ def evaluate(
     """Play a run's agent and a random one, on `seed` and the seeds after it.
 
     The environment is the run's, but for `game` and the options, which are those of `make`.
+    The Voxel games' pictures go into `out`, by default the run's folder `eval`.
     """
     opened = Run(run)
     plan, saved = opened.plan, opened.load_checkpoint(checkpoint)
@@ -174,4 +203,9 @@ def evaluate(
         played[trial.tensors is not None] += result
         report(f"Played {sum(map(len, played.values())):,} episodes", done / len(trials))
     agent, random = (summarize(sorted(each, key=lambda it: it.seed)) for each in played.values())
-    return Evaluation(found.name, plan.algo, saved.standing.steps, agent, random)
+    whole = Evaluation(found.name, plan.algo, saved.standing.steps, agent, random)
+    if not (found.manifest.voxel and {"distance", "cost"} <= found.manifest.variables.keys()):
+        return whole
+    report("Finding the cheapest ways", 1)
+    with make(found, **options) as env:
+        return _with_journeys(whole, env, opened, Path(out or opened.folder / "eval"))

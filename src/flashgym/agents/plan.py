@@ -79,7 +79,9 @@ def describe(env: GameEnv) -> dict[str, str]:
         "pixels": "{}x{} ".format(*options.size)
         + ("grey" if options.grayscale else "colour")
         + " pixels",
-        "variables": f"the variables {', '.join(env.observer.names)}",
+        "variables": f"the blocks within {voxel.view_radius} squares"
+        if (voxel := env.manifest.voxel)
+        else f"the variables {', '.join(env.observer.names)}",
     }
     choices = "; ".join(
         ", ".join("+".join(sorted(buttons)) or "nothing" for buttons in group)

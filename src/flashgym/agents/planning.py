@@ -96,11 +96,14 @@ def _versions(engine: str) -> dict[str, str]:
 def storable(options: dict[str, Any]) -> dict[str, Any]:
     for name in options.keys() & _NOT_STORED:
         raise Error(f"A run is kept as data, so it cannot take the option {name}.")
-    state = options.get("state")
-    if isinstance(state, Replay):
+    if isinstance(state := options.get("state"), Replay):
         options = options | {"state": state.digest()[:12] + SUFFIX}
-    elif isinstance(state, str | os.PathLike):
-        options = options | {"state": Path(state).name}
+    # What these files hold is in the plan's manifest.
+    options = options | {
+        name: Path(options[name]).name
+        for name in ("state", "scenario", "heightmap")
+        if isinstance(options.get(name), str | os.PathLike)
+    }
     if mode := getattr(options.get("use_restricted_actions"), "name", None):
         options = options | {"use_restricted_actions": mode.lower()}
     stored: dict[str, Any] = to_jsonable_python(
@@ -113,8 +116,10 @@ def make_plan(request: Request, budget: Budget, folder: Path, device: str) -> Pl
     if request.game is None:
         raise Error(f"Name the game to train on: {folder} has no run to resume.")
     algo, options = request.algo or "ppo", request.options
-    preset = request.preset or ("gpu" if device != "cpu" and algo in PRESETS["gpu"] else "cpu")
-    settings, found = choose_settings(algo, preset, request.settings), find_game(request.game)
+    found = find_game(request.game)
+    usual = "terrain" if found.manifest.voxel else "cpu" if device == "cpu" else "gpu"
+    preset = request.preset or (usual if algo in PRESETS[usual] else "cpu")
+    settings = choose_settings(algo, preset, request.settings)
     if isinstance(settings, JerkSettings) and "actions" in options:
         raise Error("jerk makes its own actions. Set its forward, back and jump instead.")
     with make(found, **{name: options[name] for name in options.keys() - _NOT_STORED}) as env:

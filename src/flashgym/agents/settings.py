@@ -101,12 +101,20 @@ SETTINGS: dict[str, type[Settings]] = {
 }
 
 _LARGE = {"network": "large", "frame_stack": 4, "learning_rate": 2.5e-4}
+_TERRAIN = {"frame_stack": 1, "discount": 0.98}
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "cpu": {algo: {} for algo in SETTINGS},
     "gpu": {
         "ppo": _LARGE | {"envs": 64, "rollout": 128, "batch": 1024, "epochs": 4},
         "a2c": _LARGE | {"envs": 64},
         "dqn": _LARGE | {"envs": 32, "batch": 256, "buffer": 500_000},
+    },
+    "terrain": {
+        "ppo": _TERRAIN | {"envs": 512, "rollout": 32, "batch": 1024},
+        "a2c": _TERRAIN | {"envs": 256},
+        "dqn": _TERRAIN
+        | {"envs": 128, "batch": 256, "steps_an_update": 64, "epsilon_steps": 200_000},
+        "q": {"variables": ["goal_ahead", "goal_right"], "envs": 64, "bins": 32},
     },
     "paper": {
         "dqn": {

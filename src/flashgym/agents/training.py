@@ -77,8 +77,8 @@ def _learning_here(
     run: Run, agent: Agent, steps: int, workers: int | None
 ) -> Iterator[tuple[Ground, Iterator[dict[str, float]]]]:
     settings = run.plan.chosen
-    if workers is None:  # one core gains nothing from a second process
-        workers = cores if (cores := min(usable_cores(), settings.envs)) > 1 else 0
+    if workers is None and min(usable_cores(), settings.envs) == 1:
+        workers = 0  # a second process would only add its messages
     seeds = training_seeds(run.plan.seed, steps)
     with open_arena(run.find_game(), {"state": run.plan.after}, settings, seeds, workers) as arena:
         yield arena, agent.learn(arena)

@@ -3,15 +3,17 @@
 import dataclasses
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from flashgym.cli.options import (
+    OptionsOption,
     RayOption,
     SizeOption,
     WorkersOption,
     parse_count,
+    parse_options,
     parse_pairs,
     parse_size,
 )
@@ -19,19 +21,7 @@ from flashgym.cli.output import JsonOption, plain, print_json, print_table, prog
 
 StateOption = Annotated[str | None, typer.Option(help="A start state, or a replay.")]
 ScenarioOption = Annotated[str | None, typer.Option(help="Another task on the same game.")]
-OptionsOption = Annotated[
-    list[str] | None,
-    typer.Option("--option", "-o", metavar="NAME=VALUE", help="Any option of flashgym.make."),
-]
 _INTERRUPTED = 130
-
-
-def _make_options(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
-    from flashgym.env.settings import check_names
-
-    options = parse_pairs("--option", pairs)
-    check_names(options)
-    return options | {name: value for name, value in named.items() if value is not None}
 
 
 def train(
@@ -86,7 +76,7 @@ def train(
             resume=resume,
             checkpoint_seconds=checkpoint_seconds,
             report=report,
-            **_make_options(
+            **parse_options(
                 options, state=state, scenario=scenario, obs=obs, size=parse_size(size)
             ),
         )
@@ -112,6 +102,7 @@ def evaluate(
     seed: Annotated[int, typer.Option(help="Of the first episode.")] = 0,
     checkpoint: Annotated[str, typer.Option(help="latest or best.")] = "latest",
     greedy: Annotated[bool, typer.Option("--greedy", help="Always the likeliest action.")] = False,
+    out: Annotated[Path | None, typer.Option(help="For a Voxel game's pictures.")] = None,
     game: Annotated[
         str | None, typer.Option(help="Another game, or where the run's own now lies.")
     ] = None,
@@ -133,10 +124,11 @@ def evaluate(
             game=game,
             checkpoint=checkpoint,
             greedy=greedy,
+            out=out,
             workers=workers,
             ray=ray,
             report=report,
-            **_make_options(options, state=state, scenario=scenario),
+            **parse_options(options, state=state, scenario=scenario),
         )
     if as_json:
         table = dataclasses.asdict(result)
@@ -157,4 +149,13 @@ def evaluate(
     ]
     for name in result.agent.terms if len(result.agent.terms) > 1 else ():
         rows.append((f"reward for {name}", *(f"{it.terms.get(name, 0):.4g}" for it in both)))
+    if journeys := [each.journeys for each in both if each.journeys]:
+        ratios = ("-" if it.cost_ratio is None else f"{it.cost_ratio:.3f}" for it in journeys)
+        rows += [
+            ("goals reached", *(f"{each.reached:.1%}" for each in journeys)),
+            ("distance covered", *(f"{each.covered:.1%}" for each in journeys)),
+            ("cost over the optimum", *ratios),
+        ]
     print_table(("", result.algo.upper(), "RANDOM"), rows)
+    if result.pictures:
+        print(plain(f"Pictures: {', '.join(result.pictures)}"))

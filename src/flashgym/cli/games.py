@@ -1,12 +1,14 @@
 """`flashgym games`: the commands that look after the library."""
 
 import dataclasses
+import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from flashgym.cli.options import OptionsOption, parse_options
 from flashgym.cli.output import JsonOption, plain, print_error, print_json, print_table, progress
 from flashgym.errors import Error
 
@@ -59,6 +61,27 @@ def import_games(
         raise Error(f"There are no games in {', '.join(sources)}.")
     wanted = None if expected is None else wanted_file(expected)
     _bring(found, lambda source: import_source(source, wanted), as_json)
+
+
+@app.command("export")
+def export_mission(
+    game: Annotated[str, typer.Argument(help="A Voxel game.")],
+    out: Annotated[Path, typer.Option(help="The XML file to write.")],
+    seed: Annotated[int, typer.Option(help="Of the episode whose map and goal it has.")] = 0,
+    options: OptionsOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a map and its goal as a mission for Project Malmo."""
+    from flashgym.env.game_env import make
+    from flashgym.folders import write_atomically
+    from flashgym.voxel.machine import VoxelMachine
+
+    with make(game, **parse_options(options)) as env:
+        if not isinstance(env.machine, VoxelMachine):
+            raise Error(f"{game} is not a Voxel game, such as Voxel/Hills-v0.")
+        env.reset(seed=seed)
+        write_atomically(out, env.machine.malmo_mission(env.options.max_steps or 500).encode())
+    print(json.dumps({"mission": str(out)}) if as_json else plain(f"Wrote {out}."))
 
 
 @app.command("list")

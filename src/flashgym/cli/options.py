@@ -21,6 +21,10 @@ WorkersOption = Annotated[
 RayOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="A Ray cluster to use; local starts one.")
 ]
+OptionsOption = Annotated[
+    list[str] | None,
+    typer.Option("--option", "-o", metavar="NAME=VALUE", help="Any option of flashgym.make."),
+]
 SizeOption = Annotated[
     str | None, typer.Option(metavar="WIDTHxHEIGHT", help="The size of the pictures.")
 ]
@@ -46,6 +50,15 @@ def parse_count(flag: str, text: str | None) -> int | None:
     except ArithmeticError:
         pass
     raise Error(f"{flag} must be a whole number, as in 500000 or 2e6, not {text!r}.")
+
+
+def parse_options(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
+    """For `make`."""
+    from flashgym.env.settings import check_names
+
+    options = parse_pairs("--option", pairs)
+    check_names(options)
+    return options | {name: value for name, value in named.items() if value is not None}
 
 
 def parse_pairs(flag: str, pairs: list[str] | None) -> dict[str, Any]:

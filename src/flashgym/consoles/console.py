@@ -32,7 +32,6 @@ class Console(Machine):
         self.sha256, self.engine = cartridge.sha256, engine
         self.identity = hashlib.sha256(f"{engine} {cartridge.sha256}".encode()).hexdigest()
         self._symbols, self._idle_frames = symbols, idle_frames
-        self._is_closed = False
 
     @abstractmethod
     def _run(self, frames: int) -> None:
@@ -47,24 +46,20 @@ class Console(Machine):
     @abstractmethod
     def _poke(self, address: int, byte: int) -> None: ...
 
-    def _check_open(self) -> None:
-        if self._is_closed:
-            raise Error("This game has been closed. Load it again to go on.")
-
     def run_frame(self) -> None:
-        self._check_open()
+        self.check_open()
         self._run(1)
         self.frames += 1
 
     def advance(self, frames: int = 1) -> None:
-        self._check_open()
+        self.check_open()
         if frames := check_whole_number("frames", frames, minimum=0):
             self._run(frames)
             self.frames += frames
 
     def reseed(self, seed: int) -> None:
         """A console has no chance but timing, so some frames pass, which are not counted."""
-        self._check_open()
+        self.check_open()
         if idle := check_whole_number("seed", seed, minimum=0) % (self._idle_frames + 1):
             self._run(idle)
 
@@ -72,20 +67,20 @@ class Console(Machine):
         self.write(path, seed % (self._locate(path).type.values.stop - 1) + 1)
 
     def _set_button(self, button: str, down: bool) -> None:
-        self._check_open()
+        self.check_open()
 
     def _move_pointer(self) -> None:
-        self._check_open()
+        self.check_open()
 
     def _draw(self, size: Size, grayscale: bool) -> Pixels:
-        self._check_open()
+        self.check_open()
         return scaled(self._image(), size, grayscale)
 
     def _is_ram(self, address: int, width: int = 1) -> bool:
         return any(address in block and address + width - 1 in block for block in self.blocks)
 
     def _locate(self, path: str) -> Location:
-        self._check_open()
+        self.check_open()
         location = locate(path, self._symbols)
         if not self._is_ram(location.address, len(location.type.order)):
             blocks = ", ".join(f"0x{each[0]:04X} to 0x{each[-1]:04X}" for each in self.blocks[:4])
@@ -107,7 +102,7 @@ class Console(Machine):
         getters = [self._getter(path) for path in paths]
 
         def read_all() -> list[Value | Absent]:
-            self._check_open()
+            self.check_open()
             return [get() for get in getters]
 
         return read_all
@@ -134,7 +129,7 @@ class Console(Machine):
     def variables(self, under: str | None = None) -> dict[str, Value]:
         """Every byte of RAM, and every symbol there. `under` is a path, or a type such as `:>u2`
         to read at every address."""
-        self._check_open()
+        self.check_open()
         if under and not str(under).startswith(":"):
             return {under: self.read(under)}
         kind, listed = Type.parse((under or ":u1")[1:]), dict[str, Value]()
@@ -151,7 +146,7 @@ class Console(Machine):
         return listed
 
     def checksum(self) -> int:
-        self._check_open()
+        self.check_open()
         return zlib.crc32(
             b"".join(self._reader(each.start, len(each))() for each in self._listed_blocks())
         )

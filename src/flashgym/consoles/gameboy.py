@@ -102,14 +102,14 @@ class GameBoy(Console):
         return _WORK_RAM, _HIGH_RAM
 
     def _save(self) -> Any:
-        self._check_open()
+        self.check_open()
         if self._clock_lags:  # it catches up with the processor only when it is used
             self._pyboy.memory[_CLOCK_LATCH], self._clock_lags = _NO_COMMAND, False
         self._pyboy.save_state(file := io.BytesIO())
         return file.getvalue(), self._pressed
 
     def _load(self, state: Any) -> None:
-        self._check_open()
+        self.check_open()
         (data, self._pressed), self._clock_lags = state, False
         if not self._has_clock:
             self._pyboy.load_state(io.BytesIO(data))
@@ -138,5 +138,5 @@ class GameBoy(Console):
             raise Error(f"This is not a PyBoy state of this cartridge: {cause}.") from None
 
     def close(self) -> None:
-        self._is_closed = True
+        super().close()
         self._pyboy.stop(save=False)

@@ -69,11 +69,11 @@ class RetroConsole(Console):
         block[offset ^ self._swap] = byte
 
     def _save(self) -> Any:
-        self._check_open()
+        self.check_open()
         return self._core.save()
 
     def _load(self, state: Any) -> None:
-        self._check_open()
+        self.check_open()
         data, self._core.frame = state
         self._core.load(data)
 
@@ -84,5 +84,5 @@ class RetroConsole(Console):
             raise Error(f"This is not a state of the emulator {self.engine}.")
 
     def close(self) -> None:
-        self._is_closed = True
+        super().close()
         self._close_core()

@@ -35,6 +35,10 @@ if TYPE_CHECKING:
 Info = dict[str, Any]
 
 
+def draw_game_seed(generator: np.random.Generator) -> int:
+    return int(generator.integers(2**63))
+
+
 @dataclass(frozen=True)
 class EnvSnapshot:
     """An environment at one moment. It can be pickled, and restored any number of times."""
@@ -106,7 +110,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=None if seed is None else check_whole_number("seed", seed, minimum=0))
         self.save_episode()
         self.steps, self._recording, self._saved_as = None, None, None
-        game_seed = int(self.np_random.integers(2**63))
+        game_seed = draw_game_seed(self.np_random)
         self.task.begin(game_seed)
         if self._records:
             self._recording = Recording(self.manifest, self.after, game_seed)
@@ -205,7 +209,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         if self._recording is None:
             raise Error("Nothing is being recorded. Give record=True to make(), and call reset().")
         # A path would tell whoever gets the file about the user's folders.
-        name = self.manifest.id or Path(self.manifest.game.file).stem
+        name = self.manifest.id or Path(self.manifest.game.file).stem or "terrain"
         return self._recording.to_replay(name, self.task, is_intact=self.steps is not None)
 
     def save_episode(self) -> Path | None:
@@ -284,6 +288,7 @@ def make(game: GameName, **options: Any) -> GameEnv:
         scenario: the name of one of the game's, or a Gym Retro scenario's .json file.
         use_restricted_actions: Gym Retro's "filtered", "discrete", "multi_discrete" or "all".
         actions: in place of the manifest's table of that name.
+        map_size, roughness, view_radius, move_reward_scale, heightmap: of the Voxel games.
         reward_weights: new weights for reward terms, by name.
         reward_function: `f(before, after)` of the variables, added to the reward each frame.
         render_mode=None: or "rgb_array", or "human" for a window.

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 from PIL import Image
 
 from flashgym.errors import Error
@@ -21,6 +20,11 @@ class Observer:
         self._options = options = manifest.options
         self.names = [name for name, each in manifest.variables.items() if each.type != "text"]
         """The variables in the vector, in order."""
+        self._is_voxel = bool(manifest.voxel)
+        if manifest.voxel:
+            from flashgym.voxel.rules import observation_names
+
+            self.names = observation_names(manifest.voxel.view_radius)
         if options.obs != "pixels" and not self.names:
             raise Error(
                 f"obs={options.obs!r} needs a manifest that lists numbers under [variables]."
@@ -35,7 +39,7 @@ class Observer:
     def observe(self, machine: Machine, values: Values) -> Any:
         options = self._options
         if options.obs == "variables":
-            return self._vector(values)
+            return self._vector(machine, values)
         pixels = (
             self._cropped(machine)
             if options.crop
@@ -44,7 +48,7 @@ class Observer:
         return (
             pixels
             if options.obs == "pixels"
-            else {"pixels": pixels, "variables": self._vector(values)}
+            else {"pixels": pixels, "variables": self._vector(machine, values)}
         )
 
     def _cropped(self, machine: Machine) -> Pixels:
@@ -57,7 +61,9 @@ class Observer:
             )
         return scaled(Image.fromarray(part), options.size, options.grayscale)
 
-    def _vector(self, values: Values) -> NDArray[np.float32]:
+    def _vector(self, machine: Any, values: Values) -> Any:
+        if self._is_voxel:
+            return machine.observation()
         return np.array(
             [min(max(float(values[name]), -_LARGEST), _LARGEST) for name in self.names], np.float32
         )

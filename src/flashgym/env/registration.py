@@ -11,7 +11,7 @@ from flashgym.library import store
 from flashgym.library.catalog import shipped_ids
 
 ENTRY_POINT = "flashgym.env.game_env:GameEnv"
-VECTOR_ENTRY_POINT = "flashgym.env.vector.vector_env:GameVectorEnv"
+VECTOR_ENTRY_POINT = "flashgym.env.vector.making:make_vec"
 
 
 def register_games() -> None:

@@ -13,14 +13,17 @@ import numpy as np
 from flashgym.errors import Error, ScenarioWarning, suggest
 from flashgym.library.games import FoundGame
 from flashgym.task import retro_actions, state_files
-from flashgym.task.manifest import Actions, Manifest, Options, Reward, Scenario, Start
+from flashgym.task.heightmaps import with_heightmap_read
+from flashgym.task.manifest import Actions, Manifest, Options, Reward, Scenario, Start, Voxel
 from flashgym.task.parsing import validate
 from flashgym.task.retro_files import read_scenario
 
 T = TypeVar("T")
 RENDER_MODES = ["rgb_array", "human"]
+_VOXEL_ARGUMENTS = [name for name in Voxel.model_fields if name != "heights"]
 _ARGUMENTS = (
     *Options.model_fields,
+    *_VOXEL_ARGUMENTS,
     "state",
     "scenario",
     "actions",
@@ -83,6 +86,16 @@ def _find_scenario(game: FoundGame, name: object) -> Scenario:
     return scenario
 
 
+def _configure_voxel(game: FoundGame, arguments: Mapping[str, Any]) -> Voxel:
+    given = {name: arguments[name] for name in _VOXEL_ARGUMENTS if name in arguments}
+    if not game.manifest.voxel:
+        raise Error(f"{next(iter(given))} is an option of the Voxel games only.")
+    if isinstance(given.get("heightmap"), str | os.PathLike):
+        given["heightmap"] = str(Path(given["heightmap"]).expanduser().absolute())
+    voxel = validate(Voxel, dict(game.manifest.voxel) | given, "make()")
+    return with_heightmap_read(voxel, game.folder or Path())
+
+
 def warn_if_unpaid(game: FoundGame, manifest: Manifest, arguments: Mapping[str, Any]) -> None:
     if (scenario := arguments.get("scenario") or game.scenario) and not (
         manifest.can_pay or arguments.get("reward_function")
@@ -132,6 +145,8 @@ def configure(game: FoundGame, arguments: Mapping[str, Any]) -> Manifest:
     changes["options"] = validate(Options, options, "make()")
     start = named_start(manifest, given.get("state")) or manifest.start
     changes["start"] = state_files.with_state_read(start, game.folder or Path())
+    if manifest.voxel or not given.keys().isdisjoint(_VOXEL_ARGUMENTS):
+        changes["voxel"] = _configure_voxel(game, given)
     if "use_restricted_actions" in given:
         actions = changes.get("actions", manifest.actions)
         changes["actions"] = retro_actions.in_mode(actions, given["use_restricted_actions"])

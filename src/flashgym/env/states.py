@@ -33,7 +33,7 @@ def find_recorded_game(recorded: Recorded, name: str, game: GameName | None) -> 
         path, folder = found.path, found.folder or folder
     elif entry := store.by_hash(recorded.sha256):
         path = entry.path
-    elif not (path := folder / Path(file).name).is_file():
+    elif not ((path := folder / Path(file).name).is_file() or recorded.manifest.voxel):
         raise Error(
             f"This needs the file {file} (SHA-256 {recorded.sha256})."
             " Import it with `flashgym games import`, or name it with --game."

@@ -19,6 +19,8 @@ _OTHER_NAMES = {
     **{way: (f"arrow{way}", way) for way in ("left", "right", "up", "down")},
     **{f"{side} {key}": (name,) for side in ("left", "right")
        for key, name in (("shift", "shift"), ("ctrl", "control"), ("alt", "alt"))},
+    "up": ("arrowup", "up", "forward"),
+    "space": ("space", "jump"),
     "return": ("enter", "start"),
     "backspace": ("backspace", "select"),
 }  # fmt: skip

@@ -164,4 +164,5 @@ class FlashMachine(Machine):
         self._page.restore(state)
 
     def close(self) -> None:
+        super().close()
         self._instance.close()

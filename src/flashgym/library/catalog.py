@@ -29,7 +29,7 @@ def manifest_path(game_id: str) -> Path:
 
 def is_bundled(manifest: "Manifest") -> bool:
     """Whether the game itself comes with flashgym too."""
-    return (FOLDER / manifest.game.file).is_file()
+    return bool(manifest.voxel) or (FOLDER / manifest.game.file).is_file()
 
 
 def ids_for_hashes(*hashes: str | None) -> list[str]:

@@ -104,7 +104,7 @@ def _with_manifest(name: str, manifest: Manifest, folder: Path) -> FoundGame:
     """The game's file lies beside its manifest, or else in the library."""
     file, hashes = manifest.game.file, manifest.game.hashes
     beside = folder / file.replace("\\", "/")
-    if beside.is_file():
+    if beside.is_file() or manifest.voxel:
         return FoundGame(name, manifest, beside, folder)
     for each in hashes:
         if (entry := store.by_hash(each)) and entry.path.is_file():

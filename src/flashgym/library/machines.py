@@ -1,6 +1,7 @@
 """Start the machine that plays a file. Each is imported only when it is needed."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from flashgym.consoles.addresses import parse_symbols
@@ -8,7 +9,11 @@ from flashgym.consoles.cartridges import GAME_BOYS, is_cartridge, open_cartridge
 from flashgym.errors import Error
 from flashgym.flash.package import open_package, read_game_file
 from flashgym.machine import Machine
+from flashgym.task.heightmaps import with_heightmap_read
 from flashgym.task.manifest import Manifest
+
+if TYPE_CHECKING:
+    from flashgym.voxel.worlds import Landscape
 
 
 def symbols_beside(path: Path) -> Path | None:
@@ -17,7 +22,20 @@ def symbols_beside(path: Path) -> Path | None:
     return next((each for each in names if each.is_file()), None)
 
 
+def landscape_of(manifest: Manifest, folder: Path = Path()) -> "Landscape":
+    from flashgym.voxel.worlds import Landscape
+
+    assert manifest.voxel
+    settings = dict(with_heightmap_read(manifest.voxel, folder))
+    del settings["heightmap"]
+    return Landscape(**settings)
+
+
 def start_machine(manifest: Manifest, path: Path, seed: int) -> Machine:
+    if manifest.voxel:
+        from flashgym.voxel.machine import VoxelMachine
+
+        return VoxelMachine(landscape_of(manifest, path), seed)
     data = read_game_file(path)
     if is_cartridge(path.name):
         return _start_console(manifest, data, path, seed)

@@ -19,6 +19,7 @@ from flashgym.machine import MAX_PICTURE_SIDE
 from flashgym.task.expression import CONSTANTS, FUNCTIONS, Expression
 
 FORMAT = 1
+MAX_MAP_SIDE, MAX_HEIGHT = 514, 10_000
 MAX_WAIT = 1_000_000
 RESERVED_NAMES = {"reward_terms", "ended_by", "error", "episode", *FUNCTIONS, *CONSTANTS}
 
@@ -110,6 +111,28 @@ class FlashSettings(Table):
     )
     flashvars: dict[str, Annotated[str, Field(coerce_numbers_to_str=True)]] = {}
     frame_rate: Annotated[Number, Field(ge=0.01, le=1000)] | None = None
+
+
+class Voxel(Table):
+    """A world of blocks, in place of a game's file. `make` takes these as arguments too."""
+
+    terrain: Annotated[Literal["flat", "hills", "mountains"], AnyCase] = "hills"
+    map_size: Annotated[Count, Field(ge=4, le=MAX_MAP_SIDE)] = 51  # with the wall
+    roughness: Annotated[Number, Field(ge=0, le=100)] = 1.0
+    view_radius: Annotated[int, Field(ge=0, le=32)] = 5
+    move_reward_scale: Number = 5.0
+    heightmap: str | None = None
+    heights: list[list[Annotated[int, Field(ge=0, le=MAX_HEIGHT)]]] | None = Field(
+        default=None, repr=False
+    )  # the same, once it has been read
+
+    @model_validator(mode="after")
+    def _check_heights(self) -> Self:
+        if self.heights is not None:
+            sides = [len(self.heights), *set(map(len, self.heights))]
+            if len(sides) != 2 or not all(2 <= side <= MAX_MAP_SIDE - 2 for side in sides):
+                raise ValueError(f"heights must be equal rows, 2 to {MAX_MAP_SIDE - 2} each way")
+        return self
 
 
 class Options(Table):
@@ -305,7 +328,8 @@ class Manifest(Table):
     labels: Texts = []
     made_by: Annotated[Literal["person", "model", "probe"], AnyCase] = "person"
     confidence: dict[str, Annotated[Number, Field(ge=0, le=1)]] = {}  # of a draft, in its parts
-    game: GameFile
+    game: GameFile = GameFile(file="")
+    voxel: Voxel | None = None
     flash: FlashSettings = FlashSettings()
     options: Options = Options()
     variables: dict[str, Variable] = {}
@@ -373,6 +397,8 @@ class Manifest(Table):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
+        if not self.voxel and "game" not in self.model_fields_set:
+            raise ValueError("game is missing")
         for name in self.variables:
             if (
                 not (name.isidentifier() and name.isascii())

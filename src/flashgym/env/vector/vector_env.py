@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
 
 from flashgym.cores import usable_cores
 from flashgym.env.game_env import Info
 from flashgym.env.observations import Observer
 from flashgym.env.settings import configure
+from flashgym.env.vector.arguments import Steps, check_snapshots, parse_autoreset_mode, reset_seeds
 from flashgym.env.vector.buffers import ObservationBuffer
 from flashgym.env.vector.group import Answers, Outcome, Request, SlotSnapshot
 from flashgym.env.vector.workers import InProcess, Processes
@@ -21,15 +21,6 @@ from flashgym.errors import Error
 from flashgym.library.games import FoundGame, GameName, find_game
 from flashgym.machine import check_whole_number
 from flashgym.task.actions import check_actions
-
-Steps = tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]
-
-
-def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
-    for each in AutoresetMode:
-        if mode == each or str(mode).lower() in (each.name.lower(), each.value.lower()):
-            return each
-    raise Error(f"autoreset_mode must be 'next_step', 'same_step' or 'disabled', not {mode!r}.")
 
 
 def collate(infos: Sequence[Info]) -> Info:
@@ -75,7 +66,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         )
         depth, mode = (
             check_whole_number("frame_stack", frame_stack, minimum=1),
-            _autoreset_mode(autoreset_mode),
+            parse_autoreset_mode(autoreset_mode),
         )
 
         observed = [Observer(configure(each, options)).space for each in distinct]
@@ -152,27 +143,10 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, Info]:
         """A single seed gives the environments that seed and the ones after it."""
-        seeds: list[int | None] = [None] * self.num_envs
-        if isinstance(seed, list | tuple | np.ndarray):
-            seeds = list(seed)
-        elif seed is not None:
-            seeds = [
-                check_whole_number("seed", seed, minimum=0) + index
-                for index in range(self.num_envs)
-            ]
-        unknown = dict(options or {})
-        mask = np.asarray(unknown.pop("reset_mask", [True] * self.num_envs))
-        if unknown or len(seeds) != self.num_envs or mask.shape != (self.num_envs,):
-            raise Error(
-                f"reset() takes one seed or {self.num_envs}, and no option but a reset_mask of"
-                f" that length."
-            )
+        seeds = reset_seeds(self.num_envs, seed, options)
         self._exchange(None, len(self._stepping), self._stepped)
         self._stepping, self._stepped = set(), {}
-        chosen = np.flatnonzero(mask).tolist()
-        infos = dict(
-            zip(chosen, self._ask("reset", {index: seeds[index] for index in chosen}), strict=True)
-        )
+        infos = dict(zip(seeds, self._ask("reset", seeds), strict=True))
         return self._buffer.read(slice(None)), collate(
             [infos.get(index, {}) for index in range(self.num_envs)]
         )
@@ -241,14 +215,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
     def restore(self, snapshots: Sequence[SlotSnapshot]) -> tuple[Any, Info]:
         """Takes what `snapshot` returned, or any list of its items: one for each environment."""
-        if (
-            not isinstance(snapshots, Sequence)
-            or [type(each) for each in snapshots] != [SlotSnapshot] * self.num_envs
-        ):
-            raise Error(
-                f"restore() needs a list of {self.num_envs} items from a vector environment's"
-                f" snapshot()."
-            )
+        check_snapshots(snapshots, SlotSnapshot, self.num_envs)
         infos = self._ask("restore", dict(enumerate(snapshots)))
         return self._buffer.read(slice(None)), collate(infos)
 
@@ -283,16 +250,3 @@ def _check_alike(
                 f"The {what} of {games[0].name} are {each[0]}, and those of {game.name} are"
                 f" {space}. {remedy}"
             )
-
-
-def make_vec(
-    game: GameName | Sequence[GameName], num_envs: int | None = None, **options: Any
-) -> GameVectorEnv:
-    """Make `num_envs` environments of a game, or of a list of games taken in turn.
-
-    Options, besides those of `make`:
-        workers: processes to run them in; by default one for each core, and with 0 this one.
-        autoreset_mode="next_step": or "same_step", or "disabled", as in Gymnasium.
-        frame_stack=1: with more, each observation is the latest so many, on a new first axis.
-    """
-    return GameVectorEnv(game, num_envs, **options)

@@ -1,0 +1,1 @@
+"""Block terrain, crossed by Minecraft's rules of movement."""

@@ -1,0 +1,58 @@
+"""A world from above."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from flashgym.voxel import rules
+
+_LOW_TO_HIGH = np.array(
+    [(46, 104, 70), (104, 158, 84), (190, 182, 120), (158, 128, 102), (240, 240, 236)]
+)
+_LEAST_RANGE = 12  # of heights that the colours span, so that flat land is not all snow
+_WALL, _CLIFF = (48, 48, 56), (40, 28, 24)
+PATH, AGENT, GOAL = (255, 236, 120), (30, 90, 255), (230, 30, 40)
+
+
+def square_size(heights: rules.Heights) -> int:
+    return max(1, min(16, 408 // max(heights.shape)))
+
+
+def draw_terrain(heights: rules.Heights) -> Image.Image:
+    """Coloured by height, lit from the north-west, and with a line along each cliff."""
+    ground, side = np.pad(heights[1:-1, 1:-1], 1, "edge").astype(float), square_size(heights)
+    levels = (ground - ground.min()) / max(np.ptp(ground), _LEAST_RANGE)
+    stops = np.linspace(0, 1, len(_LOW_TO_HIGH))
+    colors = np.dstack([np.interp(0.15 + 0.85 * levels, stops, each) for each in _LOW_TO_HIGH.T])
+    south, east = (np.diff(ground, axis=axis, prepend=ground.take([0], axis)) for axis in (0, 1))
+    colors *= 1 + 0.08 * np.clip(south + east, -3, 3)[..., None]
+    colors[heights == rules.WALL] = _WALL
+    pixels = colors.clip(0, 255).astype(np.uint8).repeat(side, axis=0).repeat(side, axis=1)
+    if side > 2:
+        pixels[::side][np.abs(south).repeat(side, axis=1) > 1] = _CLIFF
+        pixels[:, ::side][np.abs(east).repeat(side, axis=0) > 1] = _CLIFF
+    return Image.fromarray(pixels)
+
+
+def draw_journey(
+    terrain: Image.Image, side: int, state: NDArray[np.float64], path: Sequence[tuple[int, int]]
+) -> Image.Image:
+    def middle(x: float, y: float) -> tuple[float, float]:
+        return (x + 0.5) * side - 0.5, (y + 0.5) * side - 0.5
+
+    image = terrain.copy()
+    pen, radius = ImageDraw.Draw(image), max(side, 4)
+    pen.line([middle(*square) for square in path], PATH, max(side // 3, 1), "curve")
+    x, y, turns, goal_x, goal_y = state[: rules.DISTANCE].tolist()
+    pen.regular_polygon((*middle(goal_x, goal_y), radius), 4, 45, GOAL, "white")
+    x, y = middle(x, y)
+    east, south = (radius * each[int(turns) % 4] for each in (rules.EAST, rules.SOUTH))
+    corners = ((1.2, 0), (-0.8, 0.9), (-0.3, 0), (-0.8, -0.9))
+    arrow = [
+        (x + ahead * east - right * south, y + ahead * south + right * east)
+        for ahead, right in corners
+    ]
+    pen.polygon(arrow, AGENT, "white")
+    return image

@@ -1,0 +1,74 @@
+"""A batch of worlds, and how each gets its terrain and its goal from a seed."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from pyfastnoiselite.pyfastnoiselite import FastNoiseLite, FractalType, NoiseType
+
+from flashgym.errors import Error
+from flashgym.voxel import rules
+
+# Of the Perlin noise: the blocks that its range of -1 to 1 spans, and its waves a square.
+_TERRAINS = {"flat": (0, 0.06), "hills": (9, 0.06), "mountains": (22, 0.07)}
+
+
+@dataclass(frozen=True)
+class Landscape:
+    terrain: str
+    map_size: int  # with the wall
+    roughness: float
+    view_radius: int
+    move_reward_scale: float
+    heights: list[list[int]] | None = field(default=None)  # the user's own, without the wall
+
+
+class Worlds:
+    def __init__(self, landscape: Landscape, count: int) -> None:
+        self.landscape = landscape
+        inside = np.array(landscape.heights or np.zeros((landscape.map_size - 2,) * 2), np.int16)
+        self._map = np.pad(inside, 1, constant_values=rules.WALL)
+        self.heights = np.repeat(self._map[None], count, axis=0)
+        self.states = np.zeros((count, len(rules.FIELDS)))
+        self._start = self._map.shape[1] // 2, self._map.shape[0] // 2
+        self._goals = np.sort(rules.reachable(self._map, *self._start)[1:])
+        if not len(self._goals):
+            raise Error("No square can be reached from the middle of the heightmap: it is a pit.")
+        height, frequency = _TERRAINS[landscape.terrain]
+        self._height = 0 if landscape.heights else height * landscape.roughness
+        self._noise = noise = FastNoiseLite()
+        noise.noise_type, noise.frequency = NoiseType.NoiseType_Perlin, frequency
+        noise.fractal_type, noise.fractal_octaves = FractalType.FractalType_FBm, 2
+        self._squares = np.indices(inside.shape, np.float32).reshape(2, -1)
+
+    def begin(self, world: int, seed: int) -> None:
+        chance = hashlib.sha256(b"%d" % seed).digest()
+        heights, state = self.heights[world], self.states[world]
+        map_seed, (x, y) = int.from_bytes(chance[:4]) >> 1, self._start
+        if self._height:
+            self._noise.seed = map_seed
+            # Perlin noise is zero on its grid, so the grid must not lie in the same place each
+            # time.
+            waves = self._noise.gen_from_coords(
+                self._squares + np.array([[chance[4]], [chance[5]]], np.float32)
+            )
+            inside = heights[1:-1, 1:-1]
+            inside[:] = np.rint(self._height * waves).reshape(inside.shape)
+            rules.carve_passes(heights, x, y)
+        else:
+            heights[:] = self._map
+        goal = self._goals[int.from_bytes(chance[8:16]) % len(self._goals)]
+        goal_y, goal_x = divmod(int(goal), heights.shape[1])
+        state[:] = 0
+        state[: rules.STEPS] = x, y, 0, goal_x, goal_y, abs(goal_x - x) + abs(goal_y - y)
+        state[rules.MAP_SEED] = map_seed
+
+    def step(self, actions: NDArray[np.int64]) -> None:
+        rules.step(self.heights, self.states, actions, self.landscape.move_reward_scale)
+
+    def observe(self) -> NDArray[np.float32]:
+        seen: NDArray[np.float32] = rules.observe(
+            self.heights, self.states, self.landscape.view_radius
+        )
+        return seen

@@ -72,9 +72,9 @@ class MachineContract:
 
     def test_a_returned_screen_never_changes(self, machine):
         first = machine.screen()
-        copy = first.copy()
-        play_randomly(machine, self.buttons, 5, seed=0)
-        assert not np.array_equal(machine.screen(), copy)
+        copy, later = first.copy(), set()
+        play_randomly(machine, self.buttons, 5, 0, lambda: later.add(machine.screen().tobytes()))
+        assert later - {copy.tobytes()}
         assert np.array_equal(first, copy)
 
     def test_a_written_variable_steers_the_game(self, machine):

@@ -122,7 +122,7 @@ class Encoder(nn.Module):
                 if name == "pixels"
                 else nn.Sequential(
                     nn.Flatten(),
-                    nn.Linear(int(np.prod(shape)), width),
+                    nn.Linear(2 * int(np.prod(shape)), width),
                     nn.ReLU(),
                     nn.Linear(width, width),
                     nn.ReLU(),
@@ -143,9 +143,11 @@ class Encoder(nn.Module):
             part, is_picture = observations[name], name == "pixels"
             # Bytes are exact in bf16. A variable may need all its digits until it is centred.
             part = part.to(torch.bfloat16 if self._uses_bf16 and is_picture else torch.float32)
-            part = self.standardizers[name](part)
+            standard = self.standardizers[name](part)
             if is_picture:
-                part = part.permute(0, 1, 4, 2, 3).flatten(1, 2)
+                part = standard.permute(0, 1, 4, 2, 3).flatten(1, 2)
+            else:  # scaled to its whole range, a variable's 0, 1 and 2 would be hard to tell apart
+                part = torch.cat([standard, (part / 2).tanh()], dim=1)
             with torch.autocast(part.device.type, torch.bfloat16, enabled=self._uses_bf16):
                 features.append(branch(part).float())
         return torch.cat(features, dim=1)

@@ -101,7 +101,7 @@ SETTINGS: dict[str, type[Settings]] = {
 }
 
 _LARGE = {"network": "large", "frame_stack": 4, "learning_rate": 2.5e-4}
-_TERRAIN = {"frame_stack": 1, "discount": 0.98}
+_TERRAIN = {"frame_stack": 1, "discount": 0.997}
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "cpu": {algo: {} for algo in SETTINGS},
     "gpu": {
@@ -110,7 +110,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "dqn": _LARGE | {"envs": 32, "batch": 256, "buffer": 500_000},
     },
     "terrain": {
-        "ppo": _TERRAIN | {"envs": 512, "rollout": 32, "batch": 1024},
+        "ppo": _TERRAIN
+        | {"envs": 256, "batch": 1024, "epochs": 2, "gae_lambda": 0.95, "entropy": 0.04},
         "a2c": _TERRAIN | {"envs": 256},
         "dqn": _TERRAIN
         | {"envs": 128, "batch": 256, "steps_an_update": 64, "epsilon_steps": 200_000},

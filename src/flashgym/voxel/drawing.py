@@ -28,7 +28,8 @@ def draw_terrain(heights: rules.Heights) -> Image.Image:
     colors = np.dstack([np.interp(0.15 + 0.85 * levels, stops, each) for each in _LOW_TO_HIGH.T])
     south, east = (np.diff(ground, axis=axis, prepend=ground.take([0], axis)) for axis in (0, 1))
     colors *= 1 + 0.08 * np.clip(south + east, -3, 3)[..., None]
-    colors[heights == rules.WALL] = _WALL
+    is_wall = heights == rules.WALL
+    colors[is_wall], south[is_wall], east[is_wall] = _WALL, 0, 0
     pixels = colors.clip(0, 255).astype(np.uint8).repeat(side, axis=0).repeat(side, axis=1)
     if side > 2:
         pixels[::side][np.abs(south).repeat(side, axis=1) > 1] = _CLIFF

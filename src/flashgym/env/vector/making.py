@@ -39,12 +39,13 @@ def make_vec(
         return GameVectorEnv(game, num_envs, **options)
     found, rest = find_game(game), dict(options)
     mode = parse_autoreset_mode(rest.pop("autoreset_mode", "next_step"))
-    is_separate = rest.pop("frame_stack", 1) != 1 or any(rest.pop(each, None) for each in _SEPARATE)
+    is_separate = any(rest.pop(each, None) for each in _SEPARATE)
+    depth = check_whole_number("frame_stack", rest.pop("frame_stack", 1), minimum=1)
     if found.manifest.voxel and not is_separate:
         from flashgym.env.vector.terrain_env import TerrainVectorEnv
 
         count = check_whole_number("num_envs", 1 if num_envs is None else num_envs, minimum=1)
         with make(found, **rest) as env:
             if _has_the_plain_task(env):
-                return TerrainVectorEnv(env, count, mode)
+                return TerrainVectorEnv(env, count, mode, depth)
     return GameVectorEnv(found, num_envs, **options)

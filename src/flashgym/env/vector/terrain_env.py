@@ -25,20 +25,26 @@ class WorldSnapshot:
     identity: str
     heights: rules.Heights
     state: rules.States
+    stack: NDArray[np.float32]
     generator: np.random.Generator
 
 
 class TerrainVectorEnv(VectorEnv[Any, Any, Any]):
     """It gives what `count` copies of `env` would."""
 
-    def __init__(self, env: GameEnv, count: int, mode: AutoresetMode) -> None:
+    def __init__(self, env: GameEnv, count: int, mode: AutoresetMode, depth: int) -> None:
         self.num_envs, self._mode, manifest = count, mode, env.manifest
         self.metadata = {"render_modes": [], "autoreset_mode": mode}
-        self.single_observation_space = env.observation_space
+        seen = env.observation_space
+        self.single_observation_space = batch_space(seen, depth) if depth > 1 else seen
+        self._stacks = np.zeros((count, depth, *(seen.shape or ())), np.float32)
         self.single_action_space = env.action_space
-        self.observation_space = batch_space(env.observation_space, count)
+        self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(env.action_space, count)
-        self._worlds, self._identity = Worlds(landscape_of(manifest), count), env.machine.identity
+        self._worlds, self._identity = (
+            Worlds(landscape_of(manifest), count),
+            f"{env.machine.identity} {depth}",
+        )
         self._max_steps = env.options.max_steps or np.inf
         self._columns = {name: rules.FIELDS.index(name) for name in manifest.variables}
         self._terms = {
@@ -51,6 +57,16 @@ class TerrainVectorEnv(VectorEnv[Any, Any, Any]):
         if seed is not None or index not in self._generators:
             self._generators[index] = seeding.np_random(seed)[0]
         self._worlds.begin(index, draw_game_seed(self._generators[index]))
+
+    def _observe(self, new: NDArray[np.bool_], has_stepped: bool) -> NDArray[np.float32]:
+        """The `new` episodes have their first observation over and over."""
+        seen, stacks = self._worlds.observe(), self._stacks
+        if stacks.shape[1] == 1:
+            return seen
+        if has_stepped:
+            stacks[:, :-1], stacks[:, -1] = stacks[:, 1:], seen
+        stacks[new] = seen[new, None]
+        return stacks.copy()
 
     def _endings(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         if self.closed or len(self._generators) < self.num_envs:
@@ -86,7 +102,7 @@ class TerrainVectorEnv(VectorEnv[Any, Any, Any]):
         for index, each in reset_seeds(self.num_envs, seed, options).items():
             self._begin(index, each)
             which[index] = True
-        return self._worlds.observe(), self._info(which, which)
+        return self._observe(which, False), self._info(which, which)
 
     def step(self, actions: Any) -> Steps:
         chosen = check_actions(self.single_action_space, actions, self.num_envs)
@@ -99,20 +115,29 @@ class TerrainVectorEnv(VectorEnv[Any, Any, Any]):
         everyone = np.ones(self.num_envs, bool)
         (terminated, truncated), info = self._endings(), self._info(everyone, ~skips)
         rewards = sum((info["reward_terms"][name] for name in self._terms), np.zeros(self.num_envs))
+        seen = self._observe(skips & (self._mode is AutoresetMode.NEXT_STEP), True)
         if self._mode is AutoresetMode.SAME_STEP and (over := terminated | truncated).any():
-            seen, last = self._worlds.observe(), np.full(self.num_envs, None)
+            last = np.full(self.num_envs, None)
             ending = {"final_obs": last, "final_info": self._info(over, over)}
             for index in np.flatnonzero(over).tolist():
                 last[index] = seen[index]
                 self._begin(index, None)
             info = self._info(everyone) | ending | {"_final_obs": over, "_final_info": over}
-        return self._worlds.observe(), rewards, terminated, truncated, info
+            seen = self._observe(over, False)
+        return seen, rewards, terminated, truncated, info
 
     def snapshot(self) -> list[WorldSnapshot]:
         self._endings()
-        heights, states = self._worlds.heights.copy(), self._worlds.states.copy()
+        parts = self._worlds.heights, self._worlds.states, self._stacks
+        heights, states, stacks = (each.copy() for each in parts)
         return [
-            WorldSnapshot(self._identity, heights[index], states[index], copy.deepcopy(generator))
+            WorldSnapshot(
+                self._identity,
+                heights[index],
+                states[index],
+                stacks[index],
+                copy.deepcopy(generator),
+            )
             for index, generator in sorted(self._generators.items())
         ]
 
@@ -123,5 +148,6 @@ class TerrainVectorEnv(VectorEnv[Any, Any, Any]):
             raise Error("The snapshot comes from another game, or one with other settings.")
         for index, each in enumerate(snapshots):
             self._worlds.heights[index], self._worlds.states[index] = each.heights, each.state
-            self._generators[index] = copy.deepcopy(each.generator)
-        return self._worlds.observe(), self._info(np.ones(self.num_envs, bool))
+            self._stacks[index], self._generators[index] = each.stack, copy.deepcopy(each.generator)
+        everyone = np.ones(self.num_envs, bool)
+        return self._observe(~everyone, False), self._info(everyone)

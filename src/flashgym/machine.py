@@ -128,6 +128,10 @@ class Machine(ABC):
         for _ in range(check_whole_number("frames", frames, minimum=0)):
             self.run_frame()
 
+    def advance_unseen(self, frames: int) -> None:
+        """`advance`, by a caller that will run another frame before it looks at the screen."""
+        self.advance(frames)
+
     def screen(self, size: Size | None = None, grayscale: bool = False) -> Pixels:
         """Return a new array of shape (height, width, 1 or 3). `size` is (width, height)."""
         return self._draw(self.size if size is None else check_size(size), grayscale)

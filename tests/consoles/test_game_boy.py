@@ -91,7 +91,7 @@ def test_a_state_that_pyboy_saved_is_a_start_state(rom, tmp_path):
         file.write('[states.late]\nfile = "late.state"\n')
 
     for name in ("late", state, str(state)):
-        with flashgym.make(rom.parent, state=name, record=True) as env:
+        with flashgym.make(rom.parent, state=name, record=True, sound_chip=name != "late") as env:
             assert env.reset(seed=1)[1]["x"] == 90
             env.step(1)
             env.replay().save(tmp_path / "a.replay")

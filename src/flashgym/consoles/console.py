@@ -7,8 +7,6 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 
-from PIL import Image
-
 from flashgym.consoles.addresses import Location, Type, locate
 from flashgym.consoles.cartridges import Cartridge
 from flashgym.errors import Error, VariableError
@@ -38,7 +36,7 @@ class Console(Machine):
         """Run one frame or more, with the buttons that are held, and draw the last."""
 
     @abstractmethod
-    def _image(self) -> Image.Image: ...
+    def _image(self) -> Pixels: ...
 
     @abstractmethod
     def _reader(self, address: int, width: int) -> Callable[[], bytes]: ...

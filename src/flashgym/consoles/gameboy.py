@@ -6,11 +6,10 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from PIL import Image
-
 from flashgym.consoles.cartridges import Cartridge
 from flashgym.consoles.console import Console
 from flashgym.errors import Error, needs_extra
+from flashgym.machine import Pixels
 
 with needs_extra("gameboy", "A Game Boy game"), warnings.catch_warnings(action="ignore"):
     from pyboy import PyBoy
@@ -38,9 +37,15 @@ class GameBoy(Console):
     default_actions = {"discrete": [[], *buttons]}  # noqa: RUF012
 
     def __init__(
-        self, cartridge: Cartridge, symbols: Mapping[str, str], idle_frames: int, seed: int
+        self,
+        cartridge: Cartridge,
+        symbols: Mapping[str, str],
+        idle_frames: int,
+        seed: int,
+        sound_chip: bool,
     ) -> None:
         engine, header = f"pyboy-{importlib.metadata.version('pyboy')}", cartridge.data
+        engine += "" if sound_chip else "-silent"
         super().__init__(cartridge, engine, symbols, idle_frames)
         self._has_clock = header[_KIND] in _KINDS_WITH_A_CLOCK
         self._is_color = header[_COLOR_FLAG] >= 0x80
@@ -56,7 +61,11 @@ class GameBoy(Console):
         try:
             # Given bytes and no name, PyBoy neither reads nor writes files beside the game.
             self._pyboy = PyBoy(
-                io.BytesIO(cartridge.data), window="null", log_level=_SILENT, no_input=True
+                io.BytesIO(cartridge.data),
+                window="null",
+                log_level=_SILENT,
+                sound_emulated=sound_chip,
+                no_input=True,
             )
         except (PyBoyException, LookupError) as cause:
             raise Error(f"PyBoy cannot play this cartridge: {cause}.") from None
@@ -73,18 +82,23 @@ class GameBoy(Console):
                 self._run(1)
         self._pyboy.hook_deregister(0, _ENTRY)
 
-    def _run(self, frames: int) -> None:
+    def advance_unseen(self, frames: int) -> None:
+        self.check_open()
+        self._run(frames, draws=False)
+        self.frames += frames
+
+    def _run(self, frames: int, draws: bool = True) -> None:
         pyboy = self._pyboy
         if self.held != self._pressed:
             for button in sorted(self.held ^ self._pressed):
                 (pyboy.button_press if button in self.held else pyboy.button_release)(button)
             self._pressed = self.held
-        # The sound chip is emulated, since games read it. It is only not sampled.
-        pyboy.tick(frames, True, False)
+        pyboy.tick(frames, draws, False)
         self._clock_lags = self._has_clock
 
-    def _image(self) -> Image.Image:
-        return Image.frombuffer("RGBX", self.size, self._pyboy.screen.ndarray, "raw", "RGBX", 0, 1)
+    def _image(self) -> Pixels:
+        pixels: Pixels = self._pyboy.screen.ndarray
+        return pixels
 
     def _key(self, address: int, place: int | slice) -> Any:
         bank, low = divmod(address, _BANK)

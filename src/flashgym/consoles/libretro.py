@@ -8,14 +8,16 @@ from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int16, c_size_t, c_ui
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PIL import Image
+import numpy as np
 
 from flashgym.errors import Error
+from flashgym.machine import Pixels
+from flashgym.pictures import from_words
 
 _CAN_DUPE, _SYSTEM_FOLDER, _PIXEL_FORMAT, _VARIABLE, _LOG, _SAVE_FOLDER = 3, 9, 10, 15, 27, 31
 _MEMORY_MAPS = 36 | 0x10000
 _SYSTEM_RAM, _READ_ONLY = 2, 1
-_PIXEL_FORMATS = ("BGR;15", "BGRX", "BGR;16")  # in Pillow's words, by libretro's number
+_RGB_555, _XRGB_8888 = 0, 1  # the other pixel format is RGB 565
 # As stable-retro sets them, so that its states play alike.
 _VARIABLES = {
     b"genesis_plus_gx_bram": b"per game",
@@ -140,10 +142,12 @@ class Core:
         pixels, _, height, pitch = self.frame
         return _view(pixels, height * pitch) if isinstance(pixels, int) else pixels
 
-    def image(self) -> Image.Image:
-        _, width, height, pitch = self.frame
-        layout = _PIXEL_FORMATS[self._format]
-        return Image.frombytes("RGB", (width, height), self._pixels(), "raw", layout, pitch)
+    def image(self) -> Pixels:
+        _, width, height, _ = self.frame
+        rows = np.frombuffer(self._pixels(), np.uint8).reshape(height, -1)
+        if self._format == _XRGB_8888:
+            return rows[:, : 4 * width].reshape(height, width, 4)[..., 2::-1]
+        return from_words(rows.view(np.uint16), width, 5 if self._format == _RGB_555 else 6)
 
     def save(self) -> tuple[bytes, Frame]:
         size = self._core.retro_serialize_size()

@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from flashgym.consoles.cartridges import SYSTEMS, Cartridge
 from flashgym.consoles.console import Console
 from flashgym.consoles.installed import systems
 from flashgym.consoles.libretro import Core
 from flashgym.errors import Error
+from flashgym.machine import Pixels
 
 # These start in a smaller mode than their games use. Other modes are stretched to this size.
 _SIZES = {"Genesis": (320, 224), "32x": (320, 224), "Sms": (256, 192), "GameGear": (160, 144)}
@@ -47,7 +47,7 @@ class RetroConsole(Console):
         for _ in range(frames):
             self._core.run()
 
-    def _image(self) -> Image.Image:
+    def _image(self) -> Pixels:
         return self._core.image()
 
     def _find(self, address: int) -> tuple[memoryview, int]:

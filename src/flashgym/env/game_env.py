@@ -147,9 +147,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             return 0.0, True, False
         self.steps = None  # an error in mid-step leaves nothing to go on with
         if not (task.scores_frames or sticky):
-            for self._controls, run in itertools.groupby(frames):
-                self._controls.apply(self.machine)
-                self.machine.advance(len(list(run)))
+            self._run_unscored(frames)
             if recording:
                 recording.frames += frames
             frames = []
@@ -169,6 +167,14 @@ class GameEnv(gymnasium.Env[Any, Any]):
         terminated, limit = task.ended_by is not None, self.options.max_steps
         truncated = not terminated and limit is not None and self.steps >= limit
         return sum(self._reward_terms.values(), 0.0), terminated, truncated
+
+    def _run_unscored(self, frames: list[Controls]) -> None:
+        machine, end = self.machine, self.machine.frames + len(frames)
+        for controls, run in itertools.groupby(frames):
+            controls.apply(machine)
+            count = len(list(run))
+            (machine.advance if machine.frames + count == end else machine.advance_unseen)(count)
+        self._controls = frames[-1]
 
     def _steps_so_far(self) -> int:
         if self.steps is None:
@@ -284,6 +290,7 @@ def make(game: GameName, **options: Any) -> GameEnv:
         crop: (x, y, width, height) of the screen, before it is scaled.
         score_each="frame": or "step", which is quicker and misses what happens in between.
         idle_frames=30: a console's seed lets up to so many frames pass at the start.
+        sound_chip=True: False makes a Game Boy quicker, and may change how its game runs.
         state: the name of a start state, a replay to start at the end of, or a .state file.
         scenario: the name of one of the game's, or a Gym Retro scenario's .json file.
         use_restricted_actions: Gym Retro's "filtered", "discrete", "multi_discrete" or "all".

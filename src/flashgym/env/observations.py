@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from PIL import Image
 
 from flashgym.errors import Error
 from flashgym.machine import Machine, Pixels
-from flashgym.pictures import scaled
 from flashgym.task.expression import Values
 from flashgym.task.manifest import Manifest
 
@@ -52,6 +50,8 @@ class Observer:
         )
 
     def _cropped(self, machine: Machine) -> Pixels:
+        from flashgym.pictures import scaled  # which loads Numba
+
         options = self._options
         x, y, width, height = options.crop or (0, 0, 0, 0)
         part = machine.screen()[y:, x:][: height or None, : width or None]
@@ -59,7 +59,7 @@ class Observer:
             raise Error(
                 f"The crop {options.crop} lies outside the screen, which is {machine.size}."
             )
-        return scaled(Image.fromarray(part), options.size, options.grayscale)
+        return scaled(part, options.size, options.grayscale)
 
     def _vector(self, machine: Any, values: Values) -> Any:
         if self._is_voxel:

@@ -58,7 +58,7 @@ def _start_flash(manifest: Manifest, data: bytes, path: Path, seed: int) -> Mach
 def _start_console(manifest: Manifest, data: bytes, path: Path, seed: int) -> Machine:
     cartridge = open_cartridge(data, path.name, str(path))
     manifest.game.check_hash(cartridge.sha256, cartridge.sha1, path)
-    file = symbols_beside(path)
+    file, options = symbols_beside(path), manifest.options
     symbols = parse_symbols(read_game_file(file), str(file)) if file else {}
     # A manifest's variables can be read by their names too.
     named = {name: each.path or "" for name, each in manifest.variables.items()}
@@ -68,7 +68,7 @@ def _start_console(manifest: Manifest, data: bytes, path: Path, seed: int) -> Ma
     if cartridge.suffix in GAME_BOYS and manifest.game.machine != "retro":
         from flashgym.consoles.gameboy import GameBoy
 
-        return GameBoy(cartridge, symbols, manifest.options.idle_frames, seed)
+        return GameBoy(cartridge, symbols, options.idle_frames, seed, options.sound_chip)
     from flashgym.consoles.retro import RetroConsole
 
-    return RetroConsole(cartridge, symbols, manifest.options.idle_frames, seed)
+    return RetroConsole(cartridge, symbols, options.idle_frames, seed)

@@ -146,6 +146,7 @@ class Options(Table):
     max_steps: Count | None = None
     crop: Crop | None = None  # x, y, width, height; a side of 0 runs to the edge
     score_each: Annotated[Literal["frame", "step"], AnyCase] = "frame"
+    sound_chip: bool = True  # a Game Boy is quicker without, but some games listen to it
     idle_frames: Annotated[int, Field(ge=0, le=10_000)] = 30  # at most; it is a console's seed
 
 

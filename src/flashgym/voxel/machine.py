@@ -78,7 +78,7 @@ class VoxelMachine(Machine):
         self.check_open()
         self._terrain = self._terrain or drawing.draw_terrain(self.heights)
         image = drawing.draw_journey(self._terrain, self._side, self._state, self.path)
-        return scaled(image, size, grayscale)
+        return scaled(np.array(image), size, grayscale)
 
     def _field(self, path: object) -> int:
         self.check_open()

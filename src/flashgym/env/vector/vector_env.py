@@ -1,7 +1,7 @@
 """The Gymnasium `VectorEnv`."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,8 @@ def collate(infos: Sequence[Info]) -> Info:
 
 class GameVectorEnv(VectorEnv[Any, Any, Any]):
     """See `flashgym.make_vec`."""
+
+    _close_runner: Callable[[], object] | None = None  # Gymnasium closes even a half-made one
 
     def __init__(
         self,
@@ -231,7 +233,8 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         return self.call("render") if self.render_mode else None
 
     def close_extras(self, **_: Any) -> None:
-        self._close_runner()
+        if self._close_runner:
+            self._close_runner()
 
 
 def _checked(answers: list[Any]) -> list[Any]:

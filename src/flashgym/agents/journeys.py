@@ -87,7 +87,7 @@ def plot_journeys(
         axes.set(xlabel=xlabel, ylabel=ylabel)
     figure.axes[0].legend(frameon=False)
     covered = 100 * (1 - left / distances)
-    figure.axes[3].hist(covered.clip(0), np.linspace(0, 100, 21), color=reports.DARK, log=True)
+    figure.axes[3].hist(covered.clip(0), np.linspace(0, 100, 21), color=reports.DARK)
     figure.axes[3].set(xlabel="Per cent of the distance covered", ylabel="Episodes")
     figure.suptitle(f"{reached.sum():,} of {len(reached):,} goals reached")
     reports.save_figure(figure, path)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from flashgym.folders import write_atomically
 
 PALE, DARK, RED = "#9db7e0", "#1f4e9c", "#c0504d"
-_MOST_DOTS = 5000
+_MOST_DOTS, _LONGEST_WINDOW = 5000, 500
 
 
 def new_figure(panels: int = 1, columns: int = 1, size: tuple[float, float] = (8, 4.5)) -> Any:
@@ -36,7 +36,7 @@ def save_figure(figure: Any, path: Path) -> None:
 def plot_trend(axes: Any, across: ArrayLike, values: ArrayLike, title: str) -> None:
     """A dot for each episode, or for as many as can be told apart, and their running mean."""
     across, values = np.asarray(across), np.asarray(values, float)
-    window, stride = max(1, len(values) // 20), 1 + len(values) // _MOST_DOTS
+    window, stride = min(max(1, len(values) // 20), _LONGEST_WINDOW), 1 + len(values) // _MOST_DOTS
     axes.plot(across[::stride], values[::stride], ".", color=PALE, markersize=3, label="episode")
     sums = np.concatenate([[0], values.cumsum()])
     means = (sums[window:] - sums[:-window]) / window

@@ -14,9 +14,13 @@ import pytest
 import flashgym
 from flashgym.consoles import installed
 from flashgym.env.settings import configure
-from flashgym.library import integrations
+from flashgym.library import integrations, store
+from flashgym.library.importing import import_games
 from flashgym.library.games import FoundGame
-from support.cartridges import mega_drive_walker
+from types import SimpleNamespace
+from flashgym.consoles.addresses import locate
+from flashgym.task.lua import Scripts
+from support.cartridges import COUNTERS, mega_drive_walker
 from support.commands import report
 
 with warnings.catch_warnings(action="ignore"):
@@ -98,10 +102,14 @@ def test_every_shipped_scenario_loads():
             Path(),
             Path(folder),
         )
+        assert all(locate(each.path, {}) for each in manifest.variables.values())
         for path in Path(folder).glob("*.json"):
             if path.stem not in ("data", "metadata"):
                 configured = configure(game, {"scenario": path.stem})
                 assert all(map(configured.expression, configured.end.values()))
+                if configured.lua:
+                    readings = SimpleNamespace(values=dict.fromkeys(configured.variables, 1))
+                    Scripts(configured, None, readings).restore([])
                 count += 1
     assert count > 1000
 
@@ -176,3 +184,44 @@ def test_sonics_contest_script_gives_the_documented_values(own):
         for _ in range(1798):
             assert step() == (0, False)
         assert step(x=end + 99) == (pytest.approx(4500 + 1000 * (1 - 1800 / 18000)), True)
+
+
+@pytest.mark.parametrize("suffix", COUNTERS)
+def test_other_systems_have_stable_retros_memory_and_picture(suffix, tmp_path):
+    rom, address = COUNTERS[suffix]
+    (tmp_path / f"rom.{suffix}").write_bytes(rom)
+    (tmp_path / "data.json").write_text(json.dumps({"info": {"n": {"address": address, "type": "|u1"}}}))
+    emulator, data = stable_retro.RetroEmulator(str(tmp_path / f"rom.{suffix}")), stable_retro.data.GameData()
+    emulator.configure_data(data)
+    counts = []
+    for _ in range(30):
+        emulator.step()
+        counts.append(data.memory.extract(address, "|u1"))
+    picture, blocks = emulator.get_screen(), {at: len(each) for at, each in data.memory.blocks.items()}
+    del emulator, data
+
+    with flashgym.load(tmp_path) as machine:
+        machine.advance(19)
+        saved = machine.snapshot()
+        for _ in range(2):
+            later = [machine.advance() or machine.read("n") for _ in range(10)]
+            assert np.abs(machine.screen() - picture.astype(int)).max() < 8
+            machine.restore(saved)
+            assert np.diff(later).tolist() == np.diff(counts[20:]).tolist() != [0] * 9
+        assert {each.start: len(each) for each in machine.blocks} == blocks
+
+
+def test_a_known_dump_is_recognised_whatever_its_suffix(tmp_path, monkeypatch):
+    rom = COUNTERS["a26"][0]
+    known = {hashlib.sha1(rom).hexdigest(): ["Retro/Pong-Atari2600-v0"]}
+    monkeypatch.setattr(integrations, "ids_by_hash", lambda: known)
+    (tmp_path / "pong.bin").write_bytes(rom)
+    (outcome,) = import_games(tmp_path / "pong.bin")
+    assert (outcome.id, store.by_id(outcome.id).path.name) == ("Retro/Pong-Atari2600-v0", "game.a26")
+
+
+def test_search_and_real_time_play_start_from_the_default_state_too():
+    assert report("search", AIRSTRIKER, "--under", "lives")["variables"] == {"lives": 3}
+    with flashgym.Game(AIRSTRIKER, fps=None, seed=0) as game:
+        game.controls.restart()
+        assert game.next_frame().state.max() > 100  # and not the black of power-on

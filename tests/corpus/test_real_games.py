@@ -10,6 +10,12 @@ from flashgym.library.importing import import_games
 from support.contract import play_randomly, state_of
 
 pytestmark = pytest.mark.corpus
+OTHER_NAMES = {
+    "multitaskgame.swf": "multitask.swf",
+    "Labirinth.gbc": "labirinth.gbc",
+    "shocklobster.gb": "shock-lobster.gb",
+    "witch.bin": "dragons-castle.md",
+}
 ARROWS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"]
 
 
@@ -87,8 +93,10 @@ def test_a_real_game_responds_and_repeats_whoever_looks(corpus, start):
 @pytest.mark.parametrize("game_id", catalog.shipped_ids())
 def test_each_manifest_reaches_play(corpus, game_id):
     manifest = catalog.shipped_manifest(game_id)
+    if manifest.game.sha1:
+        pytest.skip("a commercial cartridge is not in the corpus")
     if not catalog.is_bundled(manifest):
-        import_games(corpus / manifest.game.file.replace("multitaskgame", "multitask"))
+        import_games(corpus / OTHER_NAMES.get(manifest.game.file, manifest.game.file))
     with warnings.catch_warnings(action="ignore"), flashgym.make(game_id) as env:
         env.reset(seed=0)
         assert not env.step(env.action_space.sample())[2]

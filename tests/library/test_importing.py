@@ -1,3 +1,5 @@
+import contextlib
+import sqlite3
 import pytest
 
 import flashgym
@@ -149,3 +151,13 @@ def test_publishing_replaces_no_one_elses_index(game_folder, tmp_path):
     (tmp_path / "index.json").write_text('{"my": "site"}')
     assert "not the index" in command("games", "publish", tmp_path, status=1).stderr
     assert (tmp_path / "index.json").read_text() == '{"my": "site"}'
+
+
+def test_a_library_of_format_1_opens_whole(home):
+    home.mkdir()
+    with contextlib.closing(sqlite3.connect(home / "library.sqlite3")) as index:
+        index.executescript(
+            "CREATE TABLE games (sha256 TEXT PRIMARY KEY, id TEXT, description TEXT);"
+            "INSERT INTO games VALUES ('abc', 'Flash/Old-v0', 'old'); PRAGMA user_version = 1"
+        )
+    assert store.entries() == [store.Entry("abc", "Flash/Old-v0", "old")]

@@ -120,3 +120,20 @@ def write_cartridge(folder, name, data, manifest=None):
     if manifest is not None:
         (folder / "game.toml").write_text(f'[game]\nfile = "{name}"\n{manifest}', "utf-8")
     return folder / name
+
+
+def _rom(size, parts):
+    rom = bytearray(size)
+    for at, code in parts.items():
+        rom[at : at + len(bytes.fromhex(code))] = bytes.fromhex(code)
+    return bytes(rom)
+
+
+# Each does little but count in one byte of RAM.
+COUNTERS = {
+    "gb": (game_boy_walker(), 0xC000),
+    "sms": (_rom(0x8000, {0: "f3 2110c0 34 18fd"}), 0xC010),
+    "nes": (_rom(0x6010, {0: "4e45531a0101", 16: "e610 4c00c0", 0x400A: "00c000c000c0"}), 0x10),
+    "sfc": (_rom(0x20000, {0: "78 e610 80fc", 0x7FD5: "20 00 07", 0x7FDC: "ffff0000", 0x7FFC: "0080"}), 0x7E0010),
+    "a26": (_rom(0x1000, {0: "a902 8500 8502 8502 8502 a900 8500 e690 a200 8502 8609 ca d0f9 4c00f0", 0xFFC: "00f000f0"}), 0x90),
+}  # fmt: skip

@@ -18,6 +18,7 @@ _USUAL_BUTTONS = {
     "back": ("Left", "ArrowLeft"),
     "jump": ("Space", "B"),
 }
+_MOST_SOLUTIONS = 500  # only the best few are ever replayed
 Script = Generator[int, float, float]  # yields actions, is sent their rewards
 
 
@@ -91,6 +92,9 @@ class Jerk(Agent):
                 totals = np.cumsum(rewards)
                 prefix = np.array(actions[: totals.argmax() + 1], np.int8)
                 self._solutions.append(Solution(prefix, float(totals.max())))
+                if len(self._solutions) > _MOST_SOLUTIONS:
+                    self._solutions.sort(key=lambda each: -each.mean)
+                    del self._solutions[_MOST_SOLUTIONS // 2 :]
 
     def learn(self, arena: Arena) -> Iterator[dict[str, float]]:
         players = [self._play(arena) for _ in range(arena.count)]

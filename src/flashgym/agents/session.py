@@ -20,6 +20,7 @@ from flashgym.agents.visits import Visits
 
 Report = Callable[[str, float], None]
 _METRICS_SECONDS = 2
+_PLOT_GROWTH = 1.25
 
 
 class Ground(Protocol):
@@ -72,6 +73,7 @@ class Session:
         self._best_actions = start.best_actions if start else np.zeros(0)
         self._visits = Visits(run.plan.manifest)
         self._visits.load(start.visits if start else np.zeros(0))
+        self._plotted_at = 0.0
         self._zero = began - self.standing.seconds
 
     def _update(self, **changes: Any) -> None:
@@ -99,7 +101,10 @@ class Session:
         )
         for name in names:
             self._run.save_checkpoint(name, checkpoint)
-        self._plot()
+        # Ever more seldom, since each time there are more episodes to read.
+        if self.standing.seconds >= _PLOT_GROWTH * self._plotted_at:
+            self._plotted_at = self.standing.seconds
+            self._plot()
 
     def _plot(self) -> bool:
         """Return whether any episode has earned anything."""

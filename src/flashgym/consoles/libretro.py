@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flashgym.errors import Error
+from flashgym.folders import cache_folder
 from flashgym.machine import Pixels
 from flashgym.pictures import from_words
 
@@ -66,7 +67,8 @@ class Core:
         self.frame = Frame(bytes(4), 1, 1, 4)
         self._format, self._mapped = 0, dict[int, memoryview]()
         # Whatever the core saves goes here too, and not beside the user's cartridge.
-        self._folder = tempfile.TemporaryDirectory(prefix="flashgym-", ignore_cleanup_errors=True)
+        cache_folder().mkdir(parents=True, exist_ok=True)  # /tmp may not allow programs
+        self._folder = tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True)
         self._folder_name = self._folder.name.encode()
         (rom := Path(self._folder.name, f"rom{suffix}")).write_bytes(data)
         self._core: Any = ctypes.CDLL(shutil.copy(library, self._folder.name))

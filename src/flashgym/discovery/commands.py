@@ -7,6 +7,7 @@ from PIL import Image
 
 from flashgym.discovery.search import Search
 from flashgym.env.replay import SUFFIX, Playback, Replay, start_task
+from flashgym.env.settings import configure
 from flashgym.env.states import start_game_of
 from flashgym.errors import Error, suggest
 from flashgym.library.games import find_game
@@ -40,8 +41,9 @@ class SearchCommands:
             self._playback = Playback(replay, self.machine)
         else:
             found = find_game(source)
+            manifest = configure(found, {})
             self.machine = found.start(seed=0)
-            start_task(found.manifest, self.machine, None).begin(seed)
+            start_task(manifest, self.machine, None).begin(seed)
         self._player = ScriptPlayer.plain(self.machine)
         self.search = Search(self.machine, under)
 

@@ -33,15 +33,18 @@ class Benchmark:
 
 class _Stopwatch:
     def __init__(self) -> None:
-        self.seconds = 0.0
+        self.seconds, self._is_running = 0.0, False
 
     def time(self, owner: object, method: str) -> None:
         original = getattr(owner, method)
 
         def timed(*arguments: Any) -> Any:
-            started = time.perf_counter()
+            if self._is_running:  # one timed method has called another
+                return original(*arguments)
+            self._is_running, started = True, time.perf_counter()
             result = original(*arguments)
             self.seconds += time.perf_counter() - started
+            self._is_running = False
             return result
 
         setattr(owner, method, timed)
@@ -110,7 +113,7 @@ def run_benchmark(
 
         report("Timing the parts of a step", 0.55)
         parts = {"logic": _Stopwatch(), "drawing": _Stopwatch(), "variables": _Stopwatch()}
-        for method in ("run_frame", "hold", "point"):
+        for method in ("run_frame", "advance", "advance_unseen", "hold", "point"):
             parts["logic"].time(env.machine, method)
         parts["drawing"].time(env.machine, "screen")
         for readings in {env.task.readings, env.task.each_frame}:

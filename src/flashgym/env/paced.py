@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from flashgym.env.replay import start_task
+from flashgym.env.settings import configure
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
 from flashgym.machine import Machine, Point, Size, check_number, check_size, check_whole_number
@@ -135,7 +137,7 @@ class Game:
         )
         found = find_game(name)
         self._machine = found.start(seed=0)
-        self._task = Task(found.manifest, self._machine, found.manifest.start)
+        self._task = start_task(configure(found, {}), self._machine, None)
         self._machine.reseed(self._new_seed())
         self.controls = Controls(self._machine)
         self._frames_due = 0.0

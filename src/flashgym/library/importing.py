@@ -78,7 +78,8 @@ def _state_files(manifest: Manifest, folder: Path) -> dict[str, bytes]:
 def _identify(label: str, name: str, data: bytes, manifest: Manifest | None) -> store.Entry:
     """Its id is only the kind of game so far."""
     if is_cartridge(name):
-        cartridge = open_cartridge(data, name, label)
+        suffix = integrations.known_suffix(data)
+        cartridge = open_cartridge(data, f"rom{suffix}" if suffix in SYSTEMS else name, label)
         kind = "GameBoy" if cartridge.suffix in GAME_BOYS else "Retro"
         description = f"{SYSTEMS[cartridge.suffix]} cartridge, {len(data) >> 10} KB"
         return store.Entry(cartridge.sha256, kind, description, cartridge.sha1, cartridge.suffix)

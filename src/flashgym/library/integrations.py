@@ -1,6 +1,7 @@
 """Gym Retro's integrations: a folder with a data.json is read as if it had a manifest."""
 
 import functools
+import hashlib
 from pathlib import Path
 
 from flashgym.consoles import installed
@@ -28,6 +29,13 @@ def ids_by_hash() -> dict[str, list[str]]:
         for sha1 in hashes_in(Path(folder)):
             ids.setdefault(sha1, []).append(game_id)
     return ids
+
+
+def known_suffix(data: bytes) -> str | None:
+    """Dumps of many systems are all called .bin, but a known one's hash tells."""
+    for game_id in ids_by_hash().get(hashlib.sha1(data).hexdigest(), []):
+        return _system_of(Path(installed.integrations()[game_id])).suffix
+    return None
 
 
 def cartridge_in(folder: Path) -> Path | None:

@@ -13,7 +13,7 @@ import numpy as np
 from common import print_markdown
 
 from flashgym.agents import reports
-from flashgym.agents.journal import read_columns
+from flashgym.agents.sheets import read_columns
 
 RUNS = {
     **{f"multitask-ppo-{seed}": f"Multitask --minutes 7 --seed {seed}" for seed in (1, 2, 3)},

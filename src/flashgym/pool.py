@@ -1,6 +1,8 @@
 """Do many jobs at once in processes of their own, so that none can take the others down."""
 
 import contextlib
+import multiprocessing
+import os
 import queue
 import sys
 import threading
@@ -9,7 +11,6 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from multiprocessing import get_context
 from typing import TypeVar
 
 from flashgym.cores import usable_cores
@@ -29,6 +30,20 @@ def main_hidden() -> Iterator[None]:
             yield
         finally:
             sys.modules["__main__"] = main
+
+
+def _end_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def new_process() -> ProcessPoolExecutor:
+    """It starts with its first job, and does not outlive this one, however this one ends."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
 
 
 def attempt(work: Callable[[Job], Result], job: Job) -> Result | Error:
@@ -55,7 +70,7 @@ def for_each(
         try:
             process = idle.get_nowait()
         except queue.Empty:
-            process = ProcessPoolExecutor(1, get_context("spawn"))
+            process = new_process()
         with contextlib.ExitStack() as stack:
             stack.enter_context(process)
             with main_hidden():

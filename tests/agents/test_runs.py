@@ -13,7 +13,7 @@ from scipy import stats
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import flashgym
-from flashgym.agents.journal import read_columns
+from flashgym.agents.sheets import read_columns
 from flashgym.cli.options import parse_count, parse_pairs
 from support.commands import FLASHGYM, command, report
 from support.games import SIGNPOST_MANIFEST

@@ -6,6 +6,7 @@ import hashlib
 import json
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -13,12 +14,11 @@ import pytest
 
 import flashgym
 from flashgym.consoles import installed
+from flashgym.consoles.addresses import locate
 from flashgym.env.settings import configure
 from flashgym.library import integrations, store
-from flashgym.library.importing import import_games
 from flashgym.library.games import FoundGame
-from types import SimpleNamespace
-from flashgym.consoles.addresses import locate
+from flashgym.library.importing import import_games
 from flashgym.task.lua import Scripts
 from support.cartridges import COUNTERS, mega_drive_walker
 from support.commands import report
@@ -190,25 +190,35 @@ def test_sonics_contest_script_gives_the_documented_values(own):
 def test_other_systems_have_stable_retros_memory_and_picture(suffix, tmp_path):
     rom, address = COUNTERS[suffix]
     (tmp_path / f"rom.{suffix}").write_bytes(rom)
-    (tmp_path / "data.json").write_text(json.dumps({"info": {"n": {"address": address, "type": "|u1"}}}))
-    emulator, data = stable_retro.RetroEmulator(str(tmp_path / f"rom.{suffix}")), stable_retro.data.GameData()
+    (tmp_path / "data.json").write_text(
+        json.dumps({"info": {"n": {"address": address, "type": "|u1"}}})
+    )
+    emulator, data = (
+        stable_retro.RetroEmulator(str(tmp_path / f"rom.{suffix}")),
+        stable_retro.data.GameData(),
+    )
     emulator.configure_data(data)
     counts = []
     for _ in range(30):
         emulator.step()
         counts.append(data.memory.extract(address, "|u1"))
-    picture, blocks = emulator.get_screen(), {at: len(each) for at, each in data.memory.blocks.items()}
+    picture, blocks = (
+        emulator.get_screen(),
+        {at: len(each) for at, each in data.memory.blocks.items()},
+    )
     del emulator, data
 
     with flashgym.load(tmp_path) as machine:
-        machine.advance(19)
+        machine.advance(20)  # each runs one more frame when it starts
         saved = machine.snapshot()
         for _ in range(2):
             later = [machine.advance() or machine.read("n") for _ in range(10)]
             assert np.abs(machine.screen() - picture.astype(int)).max() < 8
             machine.restore(saved)
             assert np.diff(later).tolist() == np.diff(counts[20:]).tolist() != [0] * 9
-        assert {each.start: len(each) for each in machine.blocks} == blocks
+        assert set().union(*machine.blocks) == {
+            at + offset for at, size in blocks.items() for offset in range(size)
+        }
 
 
 def test_a_known_dump_is_recognised_whatever_its_suffix(tmp_path, monkeypatch):
@@ -217,7 +227,10 @@ def test_a_known_dump_is_recognised_whatever_its_suffix(tmp_path, monkeypatch):
     monkeypatch.setattr(integrations, "ids_by_hash", lambda: known)
     (tmp_path / "pong.bin").write_bytes(rom)
     (outcome,) = import_games(tmp_path / "pong.bin")
-    assert (outcome.id, store.by_id(outcome.id).path.name) == ("Retro/Pong-Atari2600-v0", "game.a26")
+    assert (outcome.id, store.by_id(outcome.id).path.name) == (
+        "Retro/Pong-Atari2600-v0",
+        "game.a26",
+    )
 
 
 def test_search_and_real_time_play_start_from_the_default_state_too():

@@ -1,5 +1,6 @@
 import contextlib
 import sqlite3
+
 import pytest
 
 import flashgym

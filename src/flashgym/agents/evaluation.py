@@ -128,7 +128,7 @@ def _environment(
 
 def _with_journeys(result: Evaluation, env: GameEnv, run: Run, out: Path) -> Evaluation:
     from flashgym.agents import journeys
-    from flashgym.agents.journal import EPISODES, read_columns
+    from flashgym.agents.sheets import EPISODES, read_columns
 
     played = result.agent.episodes
     best, pictures = journeys.best_ways(env, played), [out / "journeys.png", out / "paths.png"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from flashgym.agents import reports
 from flashgym.agents.arena import Episode
-from flashgym.agents.journal import TERM
+from flashgym.agents.sheets import TERM
 from flashgym.env.game_env import GameEnv
 from flashgym.voxel import drawing
 from flashgym.voxel.machine import VoxelMachine

@@ -13,9 +13,10 @@ import numpy as np
 from flashgym.agents import reports
 from flashgym.agents.agent import Agent
 from flashgym.agents.arena import Episode
-from flashgym.agents.filming import film
-from flashgym.agents.journal import EPISODES, TERM, Journal, read_columns
+from flashgym.agents.filming import film_best_episode
+from flashgym.agents.journal import Journal
 from flashgym.agents.run import Checkpoint, Run, Standing
+from flashgym.agents.sheets import EPISODES, TERM, read_columns
 from flashgym.agents.visits import Visits
 
 Report = Callable[[str, float], None]
@@ -160,8 +161,7 @@ class Session:
                 " learned. Check that the scenario pays for what this agent can do."
             )
         if standing.episodes:
-            with run.make_env(record=True) as env:
-                film(env, standing.best_episode_seed, self._best_actions, run.folder / "best.mp4")
+            film_best_episode(run, run.load_checkpoint("latest"))
         return Trained(
             str(run.folder),
             standing.steps,

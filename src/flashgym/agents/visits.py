@@ -14,9 +14,10 @@ _MOST_AREAS = 24
 
 
 class Visits:
-    def __init__(self, manifest: Manifest) -> None:
-        self._formulas = next((each.of for each in manifest.rewards.values() if each.plot), [])
-        self._expressions = [manifest.expression(text) for text in self._formulas]
+    def __init__(self, manifest: Manifest | None) -> None:
+        terms = manifest.rewards.values() if manifest else ()
+        self._formulas = next((each.of for each in terms if each.plot), [])
+        self._expressions = [manifest.expression(text) for text in self._formulas if manifest]
         self._names = sorted(set().union(*(each.names for each in self._expressions)))
         self.counts: collections.Counter[tuple[float, ...]] = collections.Counter()
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import flashgym
-from flashgym.cli import agents, bench, demo, discover, episodes, games, search
+from flashgym.cli import agents, bench, contest, demo, discover, episodes, games, search, serve
 from flashgym.cli.output import print_error
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -21,6 +21,8 @@ app.command()(search.search)
 games.app.command()(discover.probe)
 games.app.command()(discover.check)
 app.add_typer(games.app, name="games")
+app.add_typer(contest.app, name="contest")
+app.command()(serve.serve)
 
 
 def _show_version(wanted: bool) -> None:

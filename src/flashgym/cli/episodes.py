@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from flashgym.cli.options import GameArgument, ReplayGameOption, SizeOption, parse_size
+from flashgym.cli.options import GameArgument, HostOption, ReplayGameOption, SizeOption, parse_size
 from flashgym.cli.output import JsonOption, plain, print_json, progress
 
 
@@ -20,13 +20,20 @@ def play(
     seed: Annotated[int | None, typer.Option(min=0)] = None,
     state: Annotated[str | None, typer.Option(help="A start state, or a replay.")] = None,
     scenario: str | None = None,
+    vnc: Annotated[
+        int | None, typer.Option(metavar="PORT", min=0, max=65535, help="Serve it to VNC clients.")
+    ] = None,
+    host: HostOption = "127.0.0.1",
+    password: Annotated[
+        str | None, typer.Option(envvar="FLASHGYM_VNC_PASSWORD", help="For VNC.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Play a game in a window. F5 starts again, and F4 quits."""
-    from flashgym.env.playing import play
+    """Play a game in a window, or over VNC. F5 starts again, and F4 quits."""
+    from flashgym.env.playing import VncAddress, play
 
-    episodes = []
-    for episode in play(game, seed, record, state=state, scenario=scenario):
+    episodes, address = [], None if vnc is None else VncAddress(host, vnc, password)
+    for episode in play(game, seed, record, address, state=state, scenario=scenario):
         episodes.append(dataclasses.asdict(episode))
         if not as_json:
             saved = f", saved as {episode.replay}" if episode.replay else ""

@@ -25,6 +25,10 @@ OptionsOption = Annotated[
     list[str] | None,
     typer.Option("--option", "-o", metavar="NAME=VALUE", help="Any option of flashgym.make."),
 ]
+HostOption = Annotated[str, typer.Option(help="The address to listen on.")]
+TokenOption = Annotated[
+    str | None, typer.Option(envvar="FLASHGYM_TOKEN", help="The server's secret.")
+]
 SizeOption = Annotated[
     str | None, typer.Option(metavar="WIDTHxHEIGHT", help="The size of the pictures.")
 ]

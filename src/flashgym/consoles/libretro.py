@@ -60,6 +60,22 @@ def _view(pointer: int, size: int) -> memoryview:
     return memoryview((ctypes.c_ubyte * size).from_address(pointer)).cast("B")
 
 
+def _blocks(maps: _MemoryMap) -> dict[int, memoryview]:
+    """Pieces that follow each other are joined, so that a variable may lie across them."""
+    blocks: list[list[int]] = []
+    for each in sorted(maps.descriptors[: maps.count], key=lambda it: it.start):
+        # The lowest bit that selects a block gives the size of its window.
+        size = min(filter(None, (each.length, each.select & -each.select)), default=0)
+        if not (each.pointer and size) or each.flags & _READ_ONLY:
+            continue
+        start, pointer, length = blocks[-1] if blocks else (0, 0, 0)
+        if (start + length, pointer + length) == (each.start, each.pointer + each.offset):
+            blocks[-1][2] += size
+        else:
+            blocks.append([each.start, each.pointer + each.offset, size])
+    return {start: _view(pointer, size) for start, pointer, size in blocks}
+
+
 class Core:
     def __init__(self, library: Path, data: bytes, suffix: str) -> None:
         self.buttons = 0
@@ -116,12 +132,7 @@ class Core:
         elif request == _LOG:
             c_void_p.from_address(data).value = self._nothing.value
         elif request == _MEMORY_MAPS:
-            maps = _MemoryMap.from_address(data)
-            self._mapped = {
-                each.start: _view(each.pointer + each.offset, each.length)
-                for each in maps.descriptors[: maps.count]
-                if each.pointer and each.length and not each.flags & _READ_ONLY
-            }
+            self._mapped = _blocks(_MemoryMap.from_address(data))
         else:
             return False
         return True

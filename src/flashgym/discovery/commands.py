@@ -70,7 +70,7 @@ class SearchCommands:
             case "at", [step]:
                 self._go_to(int(step))
             case "=", [_, *_]:
-                self.search.equal(_parse_value(rest))
+                self.search.equal(parse_value(rest))
             case "changed" | "unchanged", []:
                 getattr(self.search, name)()
             case "rose" | "fell", [] | [_]:
@@ -99,7 +99,7 @@ class SearchCommands:
         self._playback.finish(step)
 
 
-def _parse_value(text: str) -> bool | float | str:
+def parse_value(text: str) -> bool | float | str:
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     with contextlib.suppress(ValueError):

@@ -14,7 +14,6 @@ from flashgym.env.settings import configure
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
 from flashgym.machine import Machine, Point, Size, check_number, check_size, check_whole_number
-from flashgym.task.task import Task
 
 _FLASHRL_KEYS = {
     " ": "Space",

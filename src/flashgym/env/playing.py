@@ -1,12 +1,14 @@
-"""Let a person play a game in a window."""
+"""Let a person play a game, in a window or over VNC."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from flashgym.env.game_env import GameEnv
 from flashgym.env.settings import configure
-from flashgym.library.games import GameName, find_game
+from flashgym.library.games import FoundGame, GameName, find_game
 
 
 @dataclass(frozen=True)
@@ -16,34 +18,55 @@ class Played:
     replay: str | None
 
 
-def play(
-    game: GameName, seed: int | None, record: Path | None, **options: object
-) -> Iterator[Played]:
-    """Yield each episode as it ends, until the window is closed."""
-    found = find_game(game)
-    # A person has every key, and the mouse if an agent has it.
-    actions = configure(found, options).actions
+class VncAddress(NamedTuple):
+    host: str
+    port: int
+    password: str | None
+
+
+def for_a_person(game: FoundGame, options: dict[str, Any]) -> dict[str, Any]:
+    """A person decides on every frame, and for how long a key is down."""
+    actions, changed = configure(game, options).actions, options | {"frameskip": 1, "sticky": 0}
     if actions and (actions.tap or actions.press_frames):
         untimed = {"tap": False, "press_frames": None}
-        options["actions"] = actions.model_dump(exclude_unset=True) | untimed
-    env = GameEnv(found, frameskip=1, sticky=0, render_mode="human", record=record, **options)
-    try:
+        changed["actions"] = actions.model_dump(exclude_unset=True) | untimed
+    return changed
+
+
+def _open_screen(env: GameEnv, vnc: VncAddress | None) -> Any:
+    if vnc is None:
+        return env.window()
+    from flashgym.env.vnc import VncScreen
+
+    return VncScreen(Path(env.name).name, env.machine.size, env.machine.buttons, *vnc)
+
+
+def play(
+    game: GameName, seed: int | None, record: Path | None, vnc: VncAddress | None, **options: Any
+) -> Iterator[Played]:
+    """Yield each episode as it ends, until the person quits."""
+    found = find_game(game)
+    with GameEnv(found, record=record, **for_a_person(found, options)) as env:
         env.reset(seed=seed)
-        window = env.window()
-        while not window.is_closing:
-            total, is_over = 0.0, False
-            while not (is_over or window.is_closing or window.wants_restart):
-                reward, is_over, _ = env.control([window.read_controls()])
-                total += reward
-                window.set_title(f"{env.name}: {total:g}" + " (F5 plays again)" * is_over)
-                env.show()
-            saved = env.save_episode()
-            yield Played(total, env.steps or 0, str(saved) if saved else None)
-            while not (window.is_closing or window.wants_restart):
-                window.read_controls()
-                env.show()
-            if not window.is_closing:
-                window.wants_restart = False
-                env.reset()
-    finally:
-        env.close()
+        screen = _open_screen(env, vnc)
+
+        def show() -> None:
+            screen.show(env.machine.screen(), env.machine.frame_rate)
+
+        with contextlib.closing(screen) if vnc else contextlib.nullcontext():
+            while not screen.is_closing:
+                total, is_over = 0.0, False
+                show()
+                while not (is_over or screen.is_closing or screen.wants_restart):
+                    reward, is_over, _ = env.control([screen.read_controls()])
+                    total += reward
+                    screen.set_title(f"{env.name}: {total:g}" + " (F5 plays again)" * is_over)
+                    show()
+                saved = env.save_episode()
+                yield Played(total, env.steps or 0, str(saved) if saved else None)
+                while not (screen.is_closing or screen.wants_restart):
+                    screen.read_controls()
+                    show()
+                if not screen.is_closing:
+                    screen.wants_restart = False
+                    env.reset()

@@ -17,10 +17,11 @@ from flashgym.machine import Machine
 from flashgym.task.actions import Controls
 from flashgym.task.manifest import Count, Manifest, Number, Start, Step, Table
 from flashgym.task.parsing import parse_stored
+from flashgym.task.state_files import REPLAY_SUFFIX, unpack_state
 from flashgym.task.task import Task
 
 FORMAT = 1
-SUFFIX = ".replay"
+SUFFIX = REPLAY_SUFFIX
 MAX_SIZE = 256 << 20  # unpacked
 FROM_HERE = Start(script=[Step(seed=True)])
 
@@ -93,14 +94,26 @@ def step_checksum(task: Task) -> int:
     return zlib.crc32(repr((task.machine.frames, kept)).encode())
 
 
+def check_game(replay: Replay, machine: Machine) -> None:
+    if machine.sha256 != replay.sha256:
+        raise Error(
+            f"The replay is of another game, or another version of it: {replay.name}"
+            f" (SHA-256 {replay.sha256})."
+        )
+
+
 def start_task(manifest: Manifest, machine: Machine, after: Replay | None, **options: Any) -> Task:
     """A task on a fresh machine, whose episodes start where `after` ends if that is given."""
+    start = manifest.start if after is None else FROM_HERE
+    if start.replay:
+        after = parse_stored(Replay, unpack_state(start.replay), "start.file", "a replay", FORMAT)
+        check_game(after, machine)
     if after is None:
-        return Task(manifest, machine, manifest.start, **options)
+        return Task(manifest, machine, start, **options)
     Playback(after, machine).finish()
     machine.hold()
     machine.tidy()
-    return Task(manifest, machine, FROM_HERE, origin=after.digest(), **options)
+    return Task(manifest, machine, start, origin=after.digest(), **options)
 
 
 class Playback:

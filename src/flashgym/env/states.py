@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from flashgym.consoles import installed
-from flashgym.env.replay import SUFFIX, Playback, Replay
+from flashgym.env.replay import SUFFIX, Playback, Replay, check_game
 from flashgym.errors import Error, suggest
 from flashgym.library import catalog, store
 from flashgym.library.games import FoundGame, GameName, find_game
@@ -50,14 +50,6 @@ def start_game_of(replay: Replay, game: GameName | None = None) -> Machine:
         machine.close()
         raise
     return machine
-
-
-def check_game(replay: Replay, machine: Machine) -> None:
-    if machine.sha256 != replay.sha256:
-        raise Error(
-            f"The replay is of another game, or another version of it: {replay.name}"
-            f" (SHA-256 {replay.sha256})."
-        )
 
 
 def save_state(playback: Playback, name: str) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 
+from flashgym.env.keys import Keyboard
 from flashgym.errors import Error, needs_extra
 from flashgym.machine import Pixels, Point, Size
 from flashgym.task.actions import Controls
@@ -14,15 +15,12 @@ with needs_extra("play", "A window"):
 
 _SMALLEST_SIDE = 400  # smaller screens are enlarged
 _MOUSE = {1: "MouseLeft", 2: "MouseMiddle", 3: "MouseRight"}
-# By SDL's name: what a key may be called, on a keyboard or on a pad.
-_OTHER_NAMES = {
-    **{way: (f"arrow{way}", way) for way in ("left", "right", "up", "down")},
-    **{f"{side} {key}": (name,) for side in ("left", "right")
-       for key, name in (("shift", "shift"), ("ctrl", "control"), ("alt", "alt"))},
-    "up": ("arrowup", "up", "forward"),
-    "space": ("space", "jump"),
-    "return": ("enter", "start"),
-    "backspace": ("backspace", "select"),
+# SDL's names for keys, where a browser's are others.
+_BROWSER_NAMES = {
+    **{way: f"Arrow{way}" for way in ("left", "right", "up", "down")},
+    **{f"{side} {key}": name for side in ("left", "right")
+       for key, name in (("shift", "Shift"), ("ctrl", "Control"), ("alt", "Alt"))},
+    "return": "Enter",
 }  # fmt: skip
 
 
@@ -38,7 +36,7 @@ class Window:
         zoom = max(1, _SMALLEST_SIDE // min(size))
         self._window = pygame.Window(title, (size[0] * zoom, size[1] * zoom), resizable=True)
         self._clock = pygame.time.Clock()
-        self._buttons = {name.lower(): name for name in buttons}
+        self._keyboard = Keyboard(buttons)
         self._down: set[str] = set()
         self._pointer: Point | None = None
         self.is_closing = self.wants_restart = False
@@ -55,7 +53,7 @@ class Window:
 
     def read_controls(self) -> Controls:
         """What is down, or has been tapped since the last call."""
-        tapped = set()
+        tapped: set[str] = set()
         for event in pygame.event.get():
             if event.type in (pygame.WINDOWCLOSE, pygame.QUIT):
                 self.is_closing = True
@@ -72,13 +70,11 @@ class Window:
                 self._pointer = x * self._size[0] / width, y * self._size[1] / height
         return Controls(frozenset(self._down | tapped), self._pointer)
 
-    def _named(self, event: pygame.Event) -> set[str]:
-        if hasattr(event, "key"):
-            key = pygame.key.name(event.key)
-            names: tuple[str, ...] = _OTHER_NAMES.get(key, (key.replace(" ", ""),))
-        else:
-            names = (_MOUSE.get(event.button, "").lower(),)
-        return {self._buttons[name] for name in names if name in self._buttons}
+    def _named(self, event: pygame.Event) -> frozenset[str]:
+        if not hasattr(event, "key"):
+            return self._keyboard.buttons(_MOUSE.get(event.button, ""))
+        key = pygame.key.name(event.key)
+        return self._keyboard.buttons(_BROWSER_NAMES.get(key, key.replace(" ", "")))
 
     def close(self) -> None:
         self._window.destroy()

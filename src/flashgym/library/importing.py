@@ -70,8 +70,10 @@ def import_source(source: Source, wanted: GameFile | None = None) -> Outcome:
 def _state_files(manifest: Manifest, folder: Path) -> dict[str, bytes]:
     names = {start.file for start in (manifest.start, *manifest.states.values()) if start.file}
     for name in names:
-        if not re.fullmatch(r"([\w -][\w. -]*/)*[\w. -]+\.state", name, re.IGNORECASE):
-            raise Error(f"To be imported, {name} must be a .state file in the manifest's folder.")
+        if not re.fullmatch(r"([\w -][\w. -]*/)*[\w. -]+\.(state|replay)", name, re.IGNORECASE):
+            raise Error(
+                f"To be imported, {name} must be a .state or .replay in the manifest's folder."
+            )
     return {name: read_game_file(folder / name) for name in names}
 
 

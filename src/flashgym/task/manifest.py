@@ -209,8 +209,9 @@ class Step(Table):
 
 
 class Start(Table):
-    file: str | None = None  # an emulator's saved state, which is loaded before the script
-    saved: str | None = Field(default=None, repr=False)  # the same, once it has been read
+    file: str | None = None  # a replay, or an emulator's saved state, to go to before the script
+    saved: str | None = Field(default=None, repr=False)  # such a state, once it has been read
+    replay: str | None = Field(default=None, repr=False)  # or such a replay
     script: list[Step] = [Step(seed=True), Step(wait=1)]
 
     @model_validator(mode="after")

@@ -15,7 +15,7 @@ MAX_MANIFEST_SIZE = 1 << 20
 T = TypeVar("T", bound=Table)
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             return file.read(MAX_MANIFEST_SIZE + 1)
@@ -34,20 +34,24 @@ def _as_text(data: bytes, source: str) -> str:
 
 def read_text(path: Path) -> str:
     """A small file that a person has written."""
-    return _as_text(_read_bytes(path), str(path))
+    return _as_text(read_bytes(path), str(path))
 
 
 def read_manifest(path: Path) -> Manifest:
-    return parse_manifest(_read_bytes(path), str(path))
+    return parse_manifest(read_bytes(path), str(path))
 
 
-def parse_manifest(data: bytes, source: str) -> Manifest:
+def parse_toml(model: type[T], data: bytes, source: str, newest: int) -> T:
     try:
         table = tomllib.loads(_as_text(data, source))
     except (ValueError, RecursionError) as cause:
         raise Error(f"{source} is not valid TOML: {cause}.") from None
-    _check_format(table, source, FORMAT)
-    manifest = validate(Manifest, table, source)
+    _check_format(table, source, newest)
+    return validate(model, table, source)
+
+
+def parse_manifest(data: bytes, source: str) -> Manifest:
+    manifest = parse_toml(Manifest, data, source, FORMAT)
     tasks: list[Manifest | Scenario] = [manifest, *manifest.scenarios.values()]
     for task in tasks:
         if task.lua or any(each.kind == "script" for each in (task.rewards or {}).values()):

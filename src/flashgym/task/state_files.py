@@ -1,4 +1,4 @@
-"""An emulator's saved state, carried in a manifest so that replays and runs need no other file."""
+"""A start's file, carried in a manifest so that replays and runs need no other file."""
 
 import base64
 import gzip
@@ -9,7 +9,7 @@ from pathlib import Path
 from flashgym.errors import Error
 from flashgym.task.manifest import Start
 
-SUFFIX = ".state"
+SUFFIX, REPLAY_SUFFIX = ".state", ".replay"
 MAX_SIZE = 64 << 20
 _GZIP = b"\x1f\x8b"
 
@@ -19,15 +19,22 @@ def with_state_read(start: Start, folder: Path) -> Start:
     if start.file is None:
         return start
     path = folder / start.file.replace("\\", "/")
-    if path.suffix.lower() != SUFFIX:
-        raise Error(f"The name of a saved state must end in {SUFFIX}, which {start.file} does not.")
+    if (suffix := path.suffix.lower()) not in (SUFFIX, REPLAY_SUFFIX):
+        raise Error(
+            f"A start's file is a {SUFFIX} or a {REPLAY_SUFFIX}, which {start.file} is not."
+        )
     try:
         with path.open("rb") as file:
             data = file.read(MAX_SIZE + 1)
     except OSError as cause:
         raise Error(f"{path} cannot be read: {cause.strerror}.") from None
     packed = data if data.startswith(_GZIP) else gzip.compress(data, 6, mtime=0)
-    return Start(script=start.script, saved=base64.b64encode(packed).decode())
+    text = base64.b64encode(packed).decode()
+    return (
+        Start(script=start.script, saved=text)
+        if suffix == SUFFIX
+        else Start(script=start.script, replay=text)
+    )
 
 
 def unpack_state(saved: str) -> bytes:

@@ -1,0 +1,134 @@
+"""Run an agent's file in a process of its own, for one level."""
+
+import contextlib
+import json
+import multiprocessing
+import os
+import runpy
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from flashgym.contest.entry import Outcome
+from flashgym.contest.referee import MAX_REQUEST
+from flashgym.contest.remote import BudgetSpent, RemoteEnv
+from flashgym.errors import Error, suggest
+from flashgym.pool import main_hidden
+
+BUILT_IN = {
+    each.stem.removesuffix("_agent"): each
+    for each in Path(__file__).with_name("entrants").glob("*_agent.py")
+}
+_GRACE = 3  # seconds for an agent to tidy up, or to say where it hangs
+_STARTING = 30  # seconds that it gets for its first call in any case
+_END = b"end "
+
+
+class Ending(NamedTuple):
+    outcome: Outcome
+    traceback: str = ""
+
+
+def find_agent(name: str) -> Path:
+    if (path := Path(name).expanduser()).is_file():
+        return path.absolute()
+    if name.lower() not in BUILT_IN:
+        raise Error(f"{name!r} is neither a file nor a built-in agent. {suggest(name, BUILT_IN)}")
+    return BUILT_IN[name.lower()]
+
+
+def _own_frames(stack: traceback.StackSummary, agent: str) -> traceback.StackSummary:
+    first = next((at for at, frame in enumerate(stack) if frame.filename == agent), len(stack))
+    return traceback.StackSummary.from_list(stack[first:])
+
+
+def _tell_where(asking: Connection, agent: str) -> None:
+    with contextlib.suppress(EOFError, OSError):
+        asking.recv_bytes()
+        frame = sys._current_frames()[threading.main_thread().ident or 0]
+        stack = _own_frames(traceback.extract_stack(frame), agent)
+        asking.send_bytes("".join(stack.format()).encode(errors="replace"))
+        asking.recv_bytes()
+    os._exit(1)  # the runner has gone
+
+
+def _be_agent(agent: str, description: Any, calls: Connection, asking: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)  # standard output is for the results
+    threading.Thread(target=_tell_where, args=(asking, agent), daemon=True).start()
+
+    def ask(request: bytes) -> bytes:
+        calls.send_bytes(request)
+        return calls.recv_bytes()
+
+    ending = Ending("returned")
+    try:
+        sys.argv, sys.path[:0] = [agent], [str(Path(agent).parent)]
+        if not callable(run := runpy.run_path(agent, run_name="agent").get("run")):
+            raise Error(f"{agent} has no function run(env). See `flashgym contest init`.")
+        run(RemoteEnv(description, ask))
+    except BudgetSpent as spent:
+        ending = Ending(spent.args[0])
+    except BaseException as error:
+        report = traceback.TracebackException.from_exception(error)
+        report.stack = _own_frames(report.stack, agent)
+        ending = Ending("crashed", "".join(report.format())[-MAX_REQUEST // 8 :])
+    sys.stdout.flush()
+    calls.send_bytes(_END + json.dumps(ending).encode())
+
+
+def _stop(process: Any) -> None:
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(process.pid).children(recursive=True):
+            child.kill()
+    process.kill()
+    process.join()
+
+
+def play_level(
+    agent: Path, description: dict[str, Any], answer: Callable[[bytes], bytes], patience: float
+) -> Ending:
+    """An agent that makes no call for `patience` seconds is taken to hang."""
+    context = multiprocessing.get_context("spawn")
+    (calls, their_calls), (asking, their_asking) = context.Pipe(), context.Pipe()
+    process = context.Process(
+        target=_be_agent, args=(str(agent), description, their_calls, their_asking)
+    )
+    with main_hidden():
+        process.start()
+    their_calls.close()
+    their_asking.close()
+    deadline, ending = (
+        time.monotonic() + 60 * description["minutes"] + _GRACE,
+        Ending("out of time"),
+    )
+    wait = max(patience, _STARTING)
+    try:
+        while (left := deadline - time.monotonic()) > 0 and calls.poll(min(wait, left)):
+            wait = patience
+            if (request := calls.recv_bytes(MAX_REQUEST)).startswith(_END):
+                process.join(_GRACE)
+                return Ending(*json.loads(request[len(_END) :]))
+            calls.send_bytes(reply := answer(request))
+            if reply.startswith(b'{"spent"'):
+                deadline = min(deadline, time.monotonic() + _GRACE)
+        if left > wait:
+            ending = Ending("hung")
+        asking.send_bytes(b"")
+        where = asking.recv_bytes(1 << 20).decode(errors="replace") if asking.poll(_GRACE) else ""
+        return ending._replace(traceback=f"It was stopped here:\n{where}" if where else "")
+    except (EOFError, OSError):
+        process.join(_GRACE)
+        return Ending("crashed", f"Its process ended with the status {process.exitcode}.\n")
+    finally:
+        _stop(process)
+        calls.close()
+        asking.close()

@@ -1,0 +1,19 @@
+"""PPO, learning each level from nothing."""
+
+from typing import Any
+
+import gymnasium
+
+from flashgym.agents.settings import PpoSettings
+from flashgym.contest.learning import learn_on
+from flashgym.errors import needs_extra
+
+with needs_extra("train", "PPO"):
+    from flashgym.agents.actor_critic import ActorCritic
+    from flashgym.agents.networks import one_thread
+
+
+def run(env: gymnasium.Env[Any, Any]) -> None:
+    settings = PpoSettings(envs=1, rollout=512, batch=64, epochs=4, learning_rate=5e-4)
+    with one_thread():
+        learn_on(env, settings, lambda interface: ActorCritic(interface, 0, settings, "cpu"))

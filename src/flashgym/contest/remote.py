@@ -1,0 +1,69 @@
+"""The environment that a contest's agent gets."""
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from flashgym.errors import Error, suggest
+
+
+class BudgetSpent(BaseException):
+    """The level is over. As with KeyboardInterrupt, `except Exception` lets it through."""
+
+
+class RemoteEnv(gymnasium.Env[Any, Any]):
+    """It has `reset` and `step`, and nothing else. Seeds are the referee's, so `seed` is ignored.
+
+    `metadata` has the budget's `steps` and `minutes`, and the `buttons` of each choice of action.
+    """
+
+    def __init__(self, description: dict[str, Any], ask: Callable[[bytes], bytes]) -> None:
+        self._ask, sizes = ask, description["sizes"]
+        self.observation_space = spaces.Box(0, 255, tuple(description["pixels"]), np.uint8)
+        kinds: dict[str, Callable[[Any], spaces.Space[Any]]] = {
+            "Discrete": spaces.Discrete,
+            "MultiDiscrete": spaces.MultiDiscrete,
+            "MultiBinary": spaces.MultiBinary,
+            "Box": lambda shape: spaces.Box(-1, 1, tuple(shape), np.float32),
+        }
+        self.action_space = kinds[description["actions"]](sizes)
+        told = {name: description[name] for name in ("steps", "minutes", "buttons")}
+        self.metadata = {"render_modes": [], **told}
+
+    def _call(self, **request: Any) -> tuple[Any, Any]:
+        line, _, pixels = self._ask(json.dumps(request).encode()).partition(b"\n")
+        reply = json.loads(line)
+        if "spent" in reply:
+            raise BudgetSpent(reply["spent"])
+        if "error" in reply:
+            raise Error(reply["error"])
+        picture = np.frombuffer(pixels, np.uint8).reshape(self.observation_space.shape or ())
+        return picture.copy(), reply.get("result")
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        return self._call(call="reset")[0], {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        picture, (reward, terminated, truncated) = self._call(
+            call="step", action=np.asarray(action).tolist()
+        )
+        return picture, reward, terminated, truncated, {}
+
+
+def make(contest: str | os.PathLike[str], level: str | None = None, seed: int = 0) -> RemoteEnv:
+    """A level in this process, to try an agent on: by default the first for training."""
+    from flashgym.contest.referee import Referee
+    from flashgym.contest.rules import find_contest
+
+    found = find_contest(contest)
+    levels = {each.name: each for each in found.levels("train") + found.levels("test")}
+    if level is not None and level not in levels:
+        raise Error(f"{found.id} has no level {level!r}. {suggest(level, levels)}")
+    referee = Referee(found, levels[level or next(iter(levels))], seed)
+    return RemoteEnv(referee.describe(), referee.answer)

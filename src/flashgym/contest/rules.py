@@ -1,0 +1,123 @@
+"""A contest's TOML file."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from flashgym.errors import Error, suggest
+from flashgym.folders import home_folder
+from flashgym.task.manifest import Count, Number, Side, Table, Texts
+from flashgym.task.parsing import parse_toml, read_bytes
+
+FORMAT = 1
+SHIPPED = Path(__file__).with_name("contests")
+
+
+class Levels(Table):
+    """A level for each state, or one if there are none."""
+
+    game: str
+    states: Texts = []  # noqa: RUF012
+    scenario: str | None = None
+    progress: str | None = None  # a formula; without it, the game's own reward counts
+    goal: Number | None = None  # the value of that formula which finishes the level
+
+    @model_validator(mode="after")
+    def _check_goal(self) -> Self:
+        if len(self.given("progress", "goal")) == 1:
+            raise ValueError("must have both progress and goal, or neither")
+        return self
+
+
+class Budget(Table):
+    """For each level and seed."""
+
+    steps: Annotated[Count, Field(le=10_000_000)]
+    minutes: Annotated[Number, Field(gt=0, le=10_000)]
+
+
+class Rules(Table):
+    format: Count = FORMAT
+    title: str = ""
+    about: str = ""
+    budget: Budget
+    seeds: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [1, 2, 3]  # noqa: RUF012
+    max_steps: Count = 4500
+    size: tuple[Side, Side] = (84, 84)
+    grayscale: bool = True
+    idle_frames: Annotated[int, Field(ge=0)] = 30
+    train: list[Levels] = []  # noqa: RUF012
+    test: Annotated[list[Levels], Field(min_length=1)]
+    hidden: list[Levels] = []  # noqa: RUF012 (a server referees on these in place of the test levels)
+
+    @model_validator(mode="after")
+    def _check_seeds(self) -> Self:
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("seeds has one twice")
+        return self
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    game: str
+    state: str | None
+    scenario: str | None
+    progress: str | None
+    goal: float | None
+
+
+@dataclass(frozen=True)
+class Contest:
+    id: str
+    path: Path
+    rules: Rules
+
+    @property
+    def title(self) -> str:
+        return self.rules.title or self.id
+
+    @property
+    def digest(self) -> str:
+        """Of all that decides a public score."""
+        text = self.rules.model_dump_json(
+            exclude={"format", "title", "about", "train", "hidden"}, exclude_defaults=True
+        )
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    def levels(self, split: str = "test") -> list[Level]:
+        levels = []
+        for each in getattr(self.rules, split):
+            beside = self.path.parent / each.game
+            game = str(beside) if os.path.exists(beside) else each.game  # noqa: PTH110
+            short = each.game.rstrip("/").rpartition("/")[2].removesuffix("-v0")
+            for state in each.states or [None]:
+                name = " ".join(filter(None, (short, state, each.scenario)))
+                levels.append(Level(name, game, state, each.scenario, each.progress, each.goal))
+        if len({each.name for each in levels}) < len(levels):
+            raise Error(f"{self.path}: {split} has the same level twice.")
+        return levels
+
+
+def contest_files() -> dict[str, Path]:
+    """The user's own, in the home folder, take the place of shipped ones of the same name."""
+    folders = SHIPPED, home_folder() / "contests"
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
+
+
+def find_contest(name: "str | os.PathLike[str] | Contest") -> Contest:
+    if isinstance(name, Contest):
+        return name
+    known, path = contest_files(), Path(name).expanduser()
+    if path.suffix.lower() != ".toml":
+        by_name = {each.lower(): file for each, file in known.items()}
+        if str(name).lower() not in by_name:
+            raise Error(f"There is no contest {str(name)!r}. {suggest(str(name), known)}")
+        path = by_name[str(name).lower()]
+    return Contest(
+        path.stem, path.absolute(), parse_toml(Rules, read_bytes(path), str(path), FORMAT)
+    )

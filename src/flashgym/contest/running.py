@@ -1,0 +1,137 @@
+"""Run an agent through a contest on this machine, and verify what that produced."""
+
+import contextlib
+import itertools
+import math
+import statistics
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from flashgym.agents.filming import film_steps
+from flashgym.contest.agent_process import Ending, play_level
+from flashgym.contest.entry import FORMAT, Attempt, Entry, level_scores
+from flashgym.contest.level import LevelEnv
+from flashgym.contest.referee import Referee
+from flashgym.contest.rules import Contest, Level
+from flashgym.errors import Error
+
+Report = Callable[[str, float], None]
+
+
+class Refused(Error):
+    """An entry does not earn what it claims."""
+
+
+@dataclass(frozen=True)
+class Verified:
+    contest: str
+    agent: str
+    score: float
+    levels: dict[str, float]
+
+
+def schedule(contest: Contest, split: str = "test") -> list[tuple[Level, int]]:
+    return list(itertools.product(contest.levels(split), contest.rules.seeds))
+
+
+def run_contest(
+    contest: Contest, agent: Path, split: str, patience: float, report: Report
+) -> Iterator[tuple[Attempt, Ending]]:
+    """Each level and seed gets a new process, so nothing is carried from one to the next."""
+    parts, budget = schedule(contest, split), contest.rules.budget
+    if not parts:
+        raise Error(f"{contest.id} has no levels to {split} on.")
+    for level in contest.levels(split):  # a missing game is better found now than in an hour
+        with contextlib.closing(LevelEnv(contest, level, 0)) as trial:
+            trial.begin(0)
+    for done, (level, seed) in enumerate(parts):
+        with contextlib.closing(Referee(contest, level, seed)) as referee:
+            label = f"{level.name}, seed {seed}"
+
+            def answer(request: bytes, done: int = done, label: str = label) -> bytes:
+                if referee.steps % 100 == 0:
+                    report(label, (done + referee.steps / budget.steps) / len(parts))
+                return referee.answer(request)
+
+            ending = play_level(agent, referee.describe(), answer, patience)
+            yield referee.finish(ending.outcome), ending
+
+
+def make_entry(contest: Contest, agent: str, attempts: list[Attempt]) -> Entry:
+    return Entry(
+        format=FORMAT,
+        contest=contest.id,
+        rules=contest.digest,
+        agent=agent[:200],
+        score=statistics.fmean(level_scores(attempts).values()),
+        attempts=attempts,
+    )
+
+
+def _check_score(what: str, claimed: float, earned: float) -> None:
+    if not math.isclose(claimed, earned, rel_tol=1e-9, abs_tol=1e-6):
+        raise Error(f"{what} claims {claimed:.10g}, but earns {earned:.10g}")
+
+
+def _play_again(referee: Referee, claimed: Attempt) -> Attempt:
+    actions = iter(referee.unpack_actions(claimed))
+    for number, episode in enumerate(claimed.episodes, 1):
+        referee.reset()
+        for left in reversed(range(episode.steps)):
+            if any(referee.step(next(actions))[1:]) and left:
+                raise Error(f"episode {number} ends {left} steps early, so its inputs were changed")
+    earned = referee.finish(claimed.outcome)
+    for number, (said, done) in enumerate(zip(claimed.episodes, earned.episodes, strict=True), 1):
+        if said.checksum != done.checksum:
+            raise Error(
+                f"episode {number} does not play as it was recorded: its inputs were changed, or"
+                " the game is another version"
+            )
+        _check_score(f"episode {number}", said.score, done.score)
+    _check_score("it", claimed.score, earned.score)
+    return earned
+
+
+def verify(entry: Entry, contest: Contest, report: Report) -> Verified:
+    """Nothing but the actions is taken from the entry: the games and the seeds are the
+    contest's."""
+    if entry.rules != contest.digest:
+        raise Refused(f"The entry was made under other rules than those of {contest.id}.")
+    parts, earned = schedule(contest), []
+    if [(each.level, each.seed) for each in entry.attempts] != [
+        (it.name, seed) for it, seed in parts
+    ]:
+        raise Refused(f"The entry does not have each test level and seed of {contest.id}, once.")
+    for done, ((level, seed), claimed) in enumerate(zip(parts, entry.attempts, strict=True)):
+        report(f"Replaying {level.name}, seed {seed}", done / len(parts))
+        with contextlib.closing(Referee(contest, level, seed)) as referee:
+            try:
+                earned.append(_play_again(referee, claimed))
+            except Error as cause:
+                raise Refused(f"{level.name}, seed {seed}: {str(cause).rstrip('.')}.") from None
+    score = make_entry(contest, entry.agent, earned).score
+    try:
+        _check_score("The entry", entry.score, score)
+    except Error as cause:
+        raise Refused(f"{cause}.") from None
+    return Verified(contest.id, entry.agent, score, level_scores(earned))
+
+
+def film_best(contest: Contest, attempts: list[Attempt], video: Path) -> None:
+    """The best episode on a test level, if there is one."""
+    levels = {each.name: each for each in contest.levels()}
+    episodes = [
+        (episode.score, number, attempt)
+        for attempt in attempts
+        if attempt.level in levels
+        for number, episode in enumerate(attempt.episodes)
+    ]
+    if not episodes:
+        return
+    _, number, attempt = max(episodes, key=lambda each: each[0])
+    with contextlib.closing(Referee(contest, levels[attempt.level], attempt.seed)) as referee:
+        first = sum(each.steps for each in attempt.episodes[:number])
+        actions = referee.unpack_actions(attempt)[first : first + attempt.episodes[number].steps]
+        referee.level_env.begin(number)
+        film_steps(referee.level_env.env, referee.level_env.act, actions, video)

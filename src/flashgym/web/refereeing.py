@@ -1,0 +1,77 @@
+"""Referee an agent that runs on its entrant's machine."""
+
+import asyncio
+import secrets
+from pathlib import Path
+
+from fastapi import WebSocket, WebSocketDisconnect
+from fastapi.concurrency import run_in_threadpool
+
+from flashgym.contest.entry import Attempt
+from flashgym.contest.referee import Referee
+from flashgym.contest.rules import Contest
+from flashgym.contest.running import film_best, schedule
+from flashgym.errors import Error
+from flashgym.web.boards import Boards
+from flashgym.web.workers import Worker
+
+_GRACE = 30  # seconds beyond the budget, in which the entrant's side must move on
+
+
+def _film(job: tuple[Contest, list[Attempt], Path]) -> None:
+    film_best(*job)
+
+
+async def _host_level(socket: WebSocket, worker: Worker, minutes: float) -> None:
+    try:
+        async with asyncio.timeout(60 * minutes + _GRACE):
+            while (message := await socket.receive())["type"] != "websocket.disconnect":
+                if message.get("bytes") is None:
+                    return
+                await socket.send_bytes(await worker.ask("answer", message["bytes"]))
+    except TimeoutError:
+        raise Error("The level's time ran out, and the agent's side did not move on.") from None
+    raise WebSocketDisconnect
+
+
+async def referee_run(
+    socket: WebSocket, worker: Worker, boards: Boards, contest: Contest, entrant: str, agent: str
+) -> None:
+    """Whoever hangs up is scored on what they have played, with 0 for the rest."""
+    is_hidden = bool(contest.rules.hidden)
+    parts = schedule(contest, "hidden" if is_hidden else "test")
+    entry = await run_in_threadpool(boards.begin, contest, "refereed", entrant, agent)
+    attempts: list[Attempt] = []
+    is_refused = False
+
+    def keep(status: str) -> None:
+        levels = dict.fromkeys((level.name for level, _ in parts), 0.0)
+        for each in attempts:
+            levels[each.level] += each.score / len(contest.rules.seeds)
+        score = sum(levels.values()) / len(levels)
+        boards.keep_scores(entry, score, {} if is_hidden else levels, status)
+
+    try:
+        for part, (level, _) in enumerate(parts):
+            try:
+                await worker.settle(Referee, contest, level, secrets.randbits(62))
+            except Error as cause:  # whose words might name a hidden level
+                reason = "The server cannot start a level." + ("" if is_hidden else f" {cause}")
+                await run_in_threadpool(boards.refuse, entry, reason)
+                is_refused = True
+                raise Error(reason) from None
+            description = await worker.ask("describe")
+            try:
+                await socket.send_json(
+                    {"part": part, "parts": len(parts), "description": description}
+                )
+                await _host_level(socket, worker, contest.rules.budget.minutes)
+            finally:
+                attempts.append(await worker.ask("finish", "returned"))
+                await run_in_threadpool(keep, "playing")
+    finally:
+        if not is_refused:
+            await run_in_threadpool(keep, "verified")
+    if not is_hidden:
+        await worker.call(_film, (contest, attempts, boards.video(entry)))
+    await socket.send_json(await run_in_threadpool(boards.entry, entry))

@@ -1,0 +1,98 @@
+"""Put the site together, and serve it."""
+
+import contextlib
+import sys
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from flashgym.errors import Error, needs_extra
+from flashgym.folders import home_folder
+from flashgym.listening import listen
+
+with needs_extra("web", "The website"):
+    import jinja2  # noqa: F401
+    import uvicorn
+    import websockets  # noqa: F401
+    from fastapi import FastAPI, Request
+    from fastapi.exceptions import RequestValidationError
+    from fastapi.responses import JSONResponse, Response
+    from fastapi.staticfiles import StaticFiles
+    from starlette.exceptions import HTTPException
+
+from flashgym.web import contest_routes, game_routes, run_routes
+from flashgym.web.boards import Boards
+from flashgym.web.database import Database
+from flashgym.web.guard import Guard
+from flashgym.web.jobs import Jobs
+from flashgym.web.site import Site, page
+from flashgym.web.workers import Workers
+
+_SHORTEST_TOKEN = 12
+_LARGEST_MESSAGE = 1 << 16
+
+
+def _explain(request: Request, error: Any) -> Response:
+    status, message = 400, str(error)
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    elif isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        message = f"{problem['loc'][-1]}: {problem['msg']}."
+    if request.url.path.startswith("/api/"):
+        return JSONResponse({"error": message}, status)
+    return page(request, "error", status, message=message)
+
+
+def make_app(folder: Path, token: str | None) -> FastAPI:
+    boards = Boards(database := Database(folder))
+    site = Site(boards, Jobs(database, boards), Workers())
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        boards.close_abandoned()
+        site.jobs.start()
+        yield
+        site.workers.close()
+        site.jobs.close()
+
+    # FastAPI's own documentation pages load scripts from elsewhere.
+    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.state.site = site
+    app.add_middleware(Guard, token=token)
+    for kind in (Error, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    for routes in (game_routes, run_routes, contest_routes):
+        app.include_router(routes.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    return app
+
+
+def serve(host: str, port: int, token: str | None) -> None:
+    if token and not (len(token) >= _SHORTEST_TOKEN and token.isascii() and token.isprintable()):
+        raise Error(f"A token has {_SHORTEST_TOKEN} ASCII characters or more.")
+    (folder := home_folder().absolute() / "site").mkdir(parents=True, exist_ok=True)
+    with listen(host, port, token, "--token") as listener:
+        try:
+            lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
+        except filelock.Timeout:
+            raise Error(
+                f"Another server is using {folder}. Stop it, or set FLASHGYM_HOME."
+            ) from None
+        with lock:
+            config = uvicorn.Config(
+                make_app(folder, token),
+                log_level="warning",  # an access log would show the token
+                ws_max_size=_LARGEST_MESSAGE,
+                ws_per_message_deflate=False,
+                timeout_graceful_shutdown=5,
+            )
+            address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+            print(
+                f"Serving at {address}{'/?token=YOUR_TOKEN' * bool(token)}",
+                file=sys.stderr,
+                flush=True,
+            )
+            uvicorn.Server(config).run([listener])

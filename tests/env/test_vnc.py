@@ -1,0 +1,55 @@
+import json
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import flashgym
+from support.commands import FLASHGYM, command, report
+
+
+def vncdo(port, script, password=None):
+    login = ["-p", password] if password else []
+    arguments = ["-s", f"127.0.0.1::{port}", "-t", "30", *login, *script.split()]
+    return subprocess.run(
+        [sys.executable, "-m", "vncdotool.command", *arguments], capture_output=True
+    ).returncode
+
+
+@pytest.mark.parametrize("password", [None, "secret"])
+def test_a_vnc_client_sees_and_plays_the_game(game_folder, tmp_path, password):
+    game, login = game_folder(), ["--password", password] if password else []
+    arguments = ["play", game, "--vnc", "0", "--record", tmp_path, "--json", *login]
+    with subprocess.Popen(
+        [*FLASHGYM, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            port = int(server.stderr.readline().split()[-1])
+            with socket.create_connection(("127.0.0.1", port)) as browser:
+                browser.sendall(b"GET / HTTP/1")
+                assert browser.makefile("rb").read() == b"RFB 003.008\n"
+            if password:
+                vncdo(port, f"capture {tmp_path}/no.png", "wrong")
+                assert not (tmp_path / "no.png").exists()
+            script = (
+                f"move 5 33 keydown right pause 3 keyup right capture {tmp_path}/end.png key f4"
+            )
+            assert vncdo(port, script, password) == 0
+            (episode,) = json.loads(server.communicate(timeout=30)[0])
+        finally:
+            server.kill()
+    assert episode["reward"] == 30
+    assert report("replay", episode["replay"], "--game", game)["ended_by"] == "arrived"
+    with flashgym.make(game, state=None) as env, Image.open(tmp_path / "end.png") as seen:
+        assert seen.size == env.machine.size
+        red = np.argwhere((np.array(seen.convert("RGB")) == [255, 0, 0]).all(axis=2))
+        assert red.min(axis=0).tolist() == [33, 70]
+
+
+def test_beyond_loopback_a_password_is_needed(game_folder):
+    arguments = ["play", game_folder(), "--vnc", 0, "--host", "0.0.0.0"]
+    assert "needs --password" in command(*arguments, status=1).stderr
+    assert "up to 8" in command(*arguments, "--password", "much too long", status=1).stderr

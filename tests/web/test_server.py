@@ -14,13 +14,13 @@ from websockets.sync.client import connect
 import flashgym
 from flashgym.contest import running
 from flashgym.contest.rules import find_contest
+from flashgym.library import store
 from flashgym.web.boards import Boards, badges
 from flashgym.web.database import Database
 from support.cartridges import game_boy_walker
 from support.commands import command, report
-from support.games import WALKER_MANIFEST
-from flashgym.library import store
 from support.contests import RULES, RUNNERS_SCORE
+from support.games import WALKER_MANIFEST
 
 TOKEN = "a-token-for-the-tests"
 
@@ -223,7 +223,9 @@ def test_a_newer_database_is_left_alone(tmp_path):
 
 
 def test_the_studio_opens_a_game_whose_manifest_does_not_work(serve, game_folder):
-    (imported, *_) = report("games", "import", game_folder(WALKER_MANIFEST.replace(">= 70", ">= 0")))
+    (imported, *_) = report(
+        "games", "import", game_folder(WALKER_MANIFEST.replace(">= 70", ">= 0"))
+    )
     with connect(serve().url.replace("http", "ws") + f"/api/studio/{imported['id']}") as line:
         assert "over before it starts" in json.loads(line.recv())["error"]
         line.send(json.dumps({"command": "save_manifest", "arguments": {"end": "x >= 50"}}))

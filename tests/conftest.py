@@ -8,6 +8,9 @@ from hypothesis import HealthCheck, settings
 import flashgym
 from support.games import WALKER_MANIFEST, walker_avm1
 
+# Tests run side by side, and torch's threads would spin on each other's cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -132,7 +132,7 @@ class ActorCritic(Agent):
         model, encoder = self._model(arena), self.policy.features_extractor
         model.set_logger(Logger(None, []))
         encoder.observe(arena.observations)
-        all_cores = _AllCoresToLearn()
+        all_cores = _AllCoresToLearn(networks.learning_threads(self._settings))
         while True:
             model.learn(1, all_cores, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
             torch.set_num_threads(1)
@@ -159,8 +159,12 @@ class ActorCritic(Agent):
 
 
 class _AllCoresToLearn(BaseCallback):
+    def __init__(self, threads: int) -> None:
+        super().__init__()
+        self._threads = threads
+
     def _on_step(self) -> bool:
         return True
 
     def _on_rollout_end(self) -> None:
-        torch.set_num_threads(networks.learning_threads())
+        torch.set_num_threads(self._threads)

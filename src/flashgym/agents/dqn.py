@@ -109,7 +109,7 @@ class Dqn(Agent):
                 self._scale.observe(outcome)
                 if arena.steps >= warm_at and memory.is_ready:
                     owed += arena.count / settings.steps_an_update
-            torch.set_num_threads(networks.learning_threads())
+            torch.set_num_threads(networks.learning_threads(settings))
             while owed >= 1:
                 if updates % settings.target_interval == 0:
                     # Only here, so that both networks always see their inputs alike.

@@ -23,7 +23,6 @@ _NETWORKS = {
 }
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _SAMPLE = 256  # observations that are enough for one update of the running statistics
-_MOST_THREADS = 8  # batches are too small to keep more busy
 
 
 def choose_device(name: str) -> str:
@@ -48,8 +47,8 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def learning_threads() -> int:
-    return min(usable_cores(), _MOST_THREADS)
+def learning_threads(settings: NetworkSettings) -> int:
+    return min(usable_cores(), settings.threads)
 
 
 def keep_freed_memory() -> None:

@@ -190,7 +190,7 @@ def _rounds(
     agent.policy, agent.policy.optimizer = module.policy, learner.get_optimizer()
     agent.load(tensors)
     networks.keep_freed_memory()
-    torch.set_num_threads(networks.learning_threads())
+    torch.set_num_threads(networks.learning_threads(settings))
     while True:
         rate = networks.learning_rate(settings, tally.progress)
         agent.policy.optimizer.param_groups[0]["lr"] = rate

@@ -14,6 +14,6 @@ with needs_extra("train", "PPO"):
 
 
 def run(env: gymnasium.Env[Any, Any]) -> None:
-    settings = PpoSettings(envs=1, rollout=512, batch=64, epochs=4, learning_rate=5e-4)
+    settings = PpoSettings(envs=1, rollout=512, batch=64, epochs=4, learning_rate=5e-4, threads=1)
     with one_thread():
         learn_on(env, settings, lambda interface: ActorCritic(interface, 0, settings, "cpu"))

@@ -22,6 +22,7 @@ RUNS = {
     "helicopter": "Helicopter --minutes 2",
     "nanotube": "Nanotube --minutes 2",
     "snake": "FlxSnake --minutes 3",
+    "sonic": "UltimateSonic -o max_steps=200 --envs 16 --minutes 1.5",
     "mountains": "Voxel/Mountains-v0 --minutes 10",
     "hills": "Voxel/Hills-v0 --minutes 1",
     "labirinth": "Labirinth --envs 24 --minutes 2",

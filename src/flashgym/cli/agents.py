@@ -40,7 +40,7 @@ def train(
     seed: Annotated[int | None, typer.Option(help="By default, 0.")] = None,
     device: Annotated[str, typer.Option(help="auto, cpu, cuda, mps...")] = "auto",
     preset: Annotated[
-        str | None, typer.Option(help="cpu, gpu or paper. By default, by the device.")
+        str | None, typer.Option(help="cpu, gpu, terrain or paper. By default, what suits.")
     ] = None,
     settings: Annotated[
         list[str] | None,

@@ -27,7 +27,6 @@ RUNS = {
     "hills": "Voxel/Hills-v0 --minutes 1",
     "labirinth": "Labirinth --envs 24 --minutes 2",
     "dragons-castle": "DragonsCastle --algo jerk --set jump=C --minutes 0.5",
-    "hills-rllib": "Voxel/Hills-v0 --ray local --envs 32 --set batch=256 --minutes 3",
     "multitask-paper": "Multitask --algo dqn --preset paper --minutes 15",
 }
 

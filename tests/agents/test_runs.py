@@ -125,6 +125,9 @@ def test_nothing_is_overwritten_and_a_run_does_not_change(game, out):
     for change in ({"algo": "jerk"}, {"seed": 3}, {"frameskip": 2}, {"settings": {"bins": 3}}):
         with pytest.raises(flashgym.Error, match="Only the budget can change"):
             flashgym.train(game, out, resume=True, **change)
+    plan = json.loads((out / "run.json").read_text("utf-8"))
+    del plan["settings"]["optimism"]  # as if it were newer than the run
+    (out / "run.json").write_text(json.dumps(plan), "utf-8")
     assert flashgym.train(game, out, "Q", seed=0, resume=True).steps >= 256
 
 

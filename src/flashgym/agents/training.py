@@ -55,7 +55,8 @@ def _check_unchanged(run: Run, request: Request) -> None:
     """What is said again to a resumed run must be what it has."""
     plan, game = run.plan, request.game
     settings = choose_settings(plan.algo, "cpu", plan.settings | request.settings)
-    had = plan.model_dump(include={"game", "algo", "seed", "preset"}) | plan.settings | plan.options
+    had = plan.model_dump(include={"game", "algo", "seed", "preset"}) | plan.options
+    had |= plan.chosen.model_dump()  # with the defaults of settings that are newer than the run
     said = {
         "game": game and portable_name(find_game(game).name, run.folder),
         "algo": request.algo,

@@ -34,7 +34,7 @@ def test_the_example_manifest_is_valid():
 def test_links_lead_somewhere():
     for page in PAGES:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            target = (page.parent / (file or page.name)).read_bytes().lower()
+            target = (page.parent / (file or page.name)).read_bytes().lower().replace(b"`", b"")
             assert not anchor or b"# " + anchor.replace("-", " ").encode() in target, (page, anchor)
 
 

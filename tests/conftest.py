@@ -9,7 +9,7 @@ import flashgym
 from support.games import WALKER_MANIFEST, walker_avm1
 
 # Tests run side by side, and torch's threads would spin on each other's cores.
-os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded",

@@ -21,6 +21,7 @@ _NETWORKS = {
     "small": ([(16, 8, 4), (32, 4, 2)], 256),
     "large": ([(32, 8, 4), (64, 4, 2), (64, 3, 1)], 512),
 }
+_ALLOWED_THREADS = torch.get_num_threads()  # which heeds OMP_NUM_THREADS
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _SAMPLE = 256  # observations that are enough for one update of the running statistics
 
@@ -48,7 +49,7 @@ def one_thread() -> Iterator[None]:
 
 
 def learning_threads(settings: NetworkSettings) -> int:
-    return min(usable_cores(), settings.threads)
+    return min(usable_cores(), settings.threads, _ALLOWED_THREADS)
 
 
 def keep_freed_memory() -> None:

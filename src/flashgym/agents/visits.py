@@ -58,7 +58,9 @@ class Visits:
             axes.autoscale_view()
             axes.invert_yaxis()
             axes.set_aspect("equal", "datalim")
-            names = (f"{name} {value:.10g}" for name, value in zip(self._formulas, area, strict=False))
+            names = (
+                f"{name} {value:.10g}" for name, value in zip(self._formulas, area, strict=False)
+            )
             axes.set_title(", ".join(names), parse_math=False, fontsize="medium")
         figure.colorbar(squares, ax=figure.axes, label="Steps spent there", shrink=0.6)
         figure.suptitle(f"{len(self.counts):,} squares visited")

@@ -3,16 +3,14 @@
 import gzip
 import os
 import statistics
-import zlib
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from flashgym.errors import Error
 from flashgym.folders import write_atomically
 from flashgym.task.manifest import Count, Number, Table
-from flashgym.task.parsing import parse_stored
+from flashgym.task.parsing import parse_stored, read_packed
 
 FORMAT = 1
 SUFFIX = ".entry"
@@ -51,15 +49,7 @@ class Entry(Table):
     @classmethod
     def load(cls, path: str | os.PathLike[str], label: str | None = None) -> "Entry":
         label = label or str(path)
-        try:
-            with gzip.open(path) as file:
-                text = file.read(MAX_SIZE + 1)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise Error(f"{label} is not a contest's entry, or is damaged.") from None
-        except OSError as cause:
-            raise Error(f"{label} cannot be read: {cause.strerror}.") from None
-        if len(text) > MAX_SIZE:
-            raise Error(f"{label} unpacks to more than the limit of {MAX_SIZE >> 20} MB.")
+        text = read_packed(path, label, "a contest's entry", MAX_SIZE)
         return parse_stored(cls, text, label, "a contest's entry", FORMAT)
 
 

@@ -16,7 +16,7 @@ from flashgym.folders import write_atomically
 from flashgym.machine import Machine
 from flashgym.task.actions import Controls
 from flashgym.task.manifest import Count, Manifest, Number, Start, Step, Table
-from flashgym.task.parsing import parse_stored
+from flashgym.task.parsing import parse_stored, read_packed
 from flashgym.task.state_files import REPLAY_SUFFIX, unpack_state
 from flashgym.task.task import Task
 
@@ -75,15 +75,7 @@ class Replay(Table):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
-        try:
-            with gzip.open(path) as file:
-                text = file.read(MAX_SIZE + 1)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise Error(f"{path} is not a replay, or is damaged.") from None
-        except OSError as cause:
-            raise Error(f"{path} cannot be read: {cause.strerror}.") from None
-        if len(text) > MAX_SIZE:
-            raise Error(f"{path} unpacks to more than the limit of {MAX_SIZE >> 20} MB.")
+        text = read_packed(path, str(path), "a replay", MAX_SIZE)
         return parse_stored(cls, text, str(path), "a replay", FORMAT)
 
 

@@ -1,7 +1,10 @@
 """Read manifests, and turn what is wrong with one into a message that names the key."""
 
 import codecs
+import gzip
+import os
 import tomllib
+import zlib
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -66,6 +69,20 @@ def _check_format(table: dict[str, Any], source: str, newest: int) -> None:
             f"{source} has format {version}, from a newer flashgym: this one reads up to {newest}."
             f" Upgrade flashgym."
         )
+
+
+def read_packed(path: str | os.PathLike[str], label: str, what: str, limit: int) -> bytes:
+    """Unpack a gzipped file that flashgym wrote. `what` is its kind, with an article."""
+    try:
+        with gzip.open(path) as file:
+            data = file.read(limit + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise Error(f"{label} is not {what}, or is damaged.") from None
+    except OSError as cause:
+        raise Error(f"{label} cannot be read: {cause.strerror}.") from None
+    if len(data) > limit:
+        raise Error(f"{label} unpacks to more than the limit of {limit >> 20} MB.")
+    return data
 
 
 def parse_stored(model: type[T], data: bytes, source: str, what: str, newest: int) -> T:

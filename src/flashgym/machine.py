@@ -226,11 +226,12 @@ class Machine(ABC):
     def run_frame(self) -> None:
         """`advance(1)`, for loops that are in a hurry."""
 
-    @abstractmethod
-    def _set_button(self, button: str, down: bool) -> None: ...
+    def _set_button(self, button: str, down: bool) -> None:
+        """These two are for a machine that must be told at once. Others read `held` as they run."""
+        self.check_open()
 
-    @abstractmethod
-    def _move_pointer(self) -> None: ...
+    def _move_pointer(self) -> None:
+        self.check_open()
 
     @abstractmethod
     def _draw(self, size: Size, grayscale: bool) -> Pixels: ...

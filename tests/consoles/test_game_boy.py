@@ -140,3 +140,10 @@ def test_an_agent_learns_in_workers_and_draws_its_visits(rom, tmp_path):
     assert visits[:, -1].sum() == 1500
     assert set(visits[:, 0] % 3) == {40 % 3}
     assert (tmp_path / "run/visits.png").exists()
+
+
+def test_a_gym_retro_scenario_scores_a_game_boy_game(rom, tmp_path):
+    (tmp_path / "my.json").write_text('{"reward": {"variables": {"x": {"reward": 2}}}}')
+    with flashgym.make(rom.parent, scenario=tmp_path / "my.json") as env:
+        env.reset(seed=0)
+        assert [env.step(action)[1] for action in (1, 0)] == [6, 0]

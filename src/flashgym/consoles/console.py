@@ -64,12 +64,6 @@ class Console(Machine):
     def write_seed(self, path: str, seed: int) -> None:
         self.write(path, seed % (self._locate(path).type.values.stop - 1) + 1)
 
-    def _set_button(self, button: str, down: bool) -> None:
-        self.check_open()
-
-    def _move_pointer(self) -> None:
-        self.check_open()
-
     def _draw(self, size: Size, grayscale: bool) -> Pixels:
         self.check_open()
         return scaled(self._image(), size, grayscale)

@@ -68,12 +68,6 @@ class VoxelMachine(Machine):
         radius = self._worlds.landscape.view_radius
         return malmo.mission(self.heights, self._state, radius, max_steps)
 
-    def _set_button(self, button: str, down: bool) -> None:
-        self.check_open()
-
-    def _move_pointer(self) -> None:
-        self.check_open()
-
     def _draw(self, size: Size, grayscale: bool) -> Pixels:
         self.check_open()
         self._terrain = self._terrain or drawing.draw_terrain(self.heights)

@@ -1,4 +1,4 @@
-"""Train and evaluate the agents of docs/baselines.md, one at a time, and draw their curves.
+"""Train and evaluate the agents of docs/training.md, one at a time, and draw their curves.
 
 The games must be in the library. Runs that the folder has already are not made again.
 """
@@ -25,6 +25,7 @@ RUNS = {
     "sonic": "UltimateSonic -o max_steps=200 --envs 16 --minutes 1.5",
     "mountains": "Voxel/Mountains-v0 --minutes 10",
     "hills": "Voxel/Hills-v0 --minutes 1",
+    "hills-rllib": "Voxel/Hills-v0 --ray local --envs 32 --set batch=256 --minutes 4",
     "labirinth": "Labirinth --envs 24 --minutes 2",
     "dragons-castle": "DragonsCastle --algo jerk --set jump=C --minutes 0.5",
     "multitask-paper": "Multitask --algo dqn --preset paper --minutes 15",

@@ -44,4 +44,4 @@ def needs_extra(extra: str, what: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as cause:
-        raise Error(f"{what} needs {cause.name}. Run: pip install 'flashgym[{extra}]'") from None
+        raise Error(f'{what} needs {cause.name}. Run: pip install "flashgym[{extra}]"') from None

@@ -1,10 +1,19 @@
 """Where flashgym keeps its files, and how it writes them."""
 
+import contextlib
 import os
+import sys
+import time
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
+
+from flashgym.errors import Error
+
+LOCK_NAME = ".lock"
+_READER_SECONDS = 10 if sys.platform == "win32" else 0
 
 
 def home_folder() -> Path:
@@ -21,6 +30,31 @@ def cache_folder() -> Path:
     ).expanduser()
 
 
+@contextlib.contextmanager
+def alone_in(folder: Path, refusal: str) -> Iterator[None]:
+    """Make the folder if need be, and keep other processes that ask so out of it."""
+    import filelock  # which would slow `import flashgym`
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / LOCK_NAME).acquire(blocking=False)
+    except filelock.Timeout:
+        raise Error(refusal) from None
+    with lock:
+        yield
+
+
+def move_into_place(finished: Path, path: Path) -> None:
+    """Windows replaces no file that is open, so there this waits for its readers."""
+    deadline = time.monotonic() + _READER_SECONDS
+    while time.monotonic() < deadline:
+        with contextlib.suppress(PermissionError):
+            finished.replace(path)
+            return
+        time.sleep(0.05)
+    finished.replace(path)
+
+
 def write_atomically(path: Path, data: bytes | bytearray) -> None:
     """Write a file so that no reader, and no interruption, ever leaves half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -30,6 +64,6 @@ def write_atomically(path: Path, data: bytes | bytearray) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        move_into_place(partial, path)
     finally:
         partial.unlink(missing_ok=True)

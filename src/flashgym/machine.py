@@ -216,6 +216,9 @@ class Machine(ABC):
         if self._is_closed:
             raise Error("This game has been closed. Load it again to go on.")
 
+    def __getstate__(self) -> None:
+        raise Error("A machine cannot be copied or pickled. Its snapshot() can.")
+
     def __enter__(self) -> Self:
         return self
 

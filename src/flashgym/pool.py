@@ -13,6 +13,8 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_compl
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
+import psutil
+
 from flashgym.cores import usable_cores
 from flashgym.errors import CompatibilityWarning, Error
 
@@ -44,6 +46,15 @@ def _end_with_parent() -> None:
 def new_process() -> ProcessPoolExecutor:
     """It starts with its first job, and does not outlive this one, however this one ends."""
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
+
+
+def kill_tree(pid: int) -> None:
+    """Kill one of our processes, and all that it has started."""
+    with contextlib.suppress(psutil.Error):
+        process = psutil.Process(pid)
+        for each in [*process.children(recursive=True), process]:
+            with contextlib.suppress(psutil.Error):
+                each.kill()
 
 
 def attempt(work: Callable[[Job], Result], job: Job) -> Result | Error:

@@ -3,6 +3,7 @@ import pickle
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import imageio_ffmpeg
@@ -80,8 +81,8 @@ def test_a_policy_plays_in_a_plain_loop_as_it_does_in_evaluation(game, out):
                 observation, *_ = env.step(action)
 
 
-@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_is_resumed(blow, game, out):
+@pytest.mark.parametrize("politely", [False] if sys.platform == "win32" else [True, False])
+def test_a_stopped_run_is_resumed(politely, game, out):
     arguments = ["train", game, "--algo", "q", "--out", out, "--checkpoint-seconds", "0.3"]
     with subprocess.Popen([*FLASHGYM, *arguments], stdout=subprocess.PIPE, text=True) as process:
         try:
@@ -90,11 +91,11 @@ def test_a_stopped_run_is_resumed(blow, game, out):
             with pytest.raises(flashgym.Error, match="Another process is training"):
                 flashgym.train(None, out, resume=True)
         finally:
-            process.send_signal(blow)
+            process.send_signal(signal.SIGINT) if politely else process.kill()
         said = process.communicate()[0]
     before = flashgym.Run(out).load_checkpoint("latest").standing
     kept = read_columns(out / "episodes.csv")["seed"][: before.episodes]
-    if blow == signal.SIGINT:
+    if politely:
         assert (process.returncode, "--resume" in said) == (130, True)
         assert len(kept) == len(read_columns(out / "episodes.csv")["seed"])
     with (out / "episodes.csv").open("a") as file:

@@ -67,6 +67,16 @@ def test_every_episode_counts_and_stopping_early_does_not_pay(contest):
     assert attempt.score == pytest.approx((RUNNERS_SCORE + 1800) / 2 * 10 / 60)
 
 
+def test_stopping_early_does_not_shrink_a_loss(tmp_path):
+    rules = RULES.replace('progress = "x"\ngoal = 60', "")
+    contest = find_contest(write_contest(tmp_path / "losing", rules))
+    referee = Referee(contest, contest.levels()[0], 1)
+    referee.reset()
+    lost = sum(referee.step(LEFT)[0] for _ in range(6))
+    assert referee.finish("returned").score == pytest.approx(10 * lost)
+    assert lost < 0
+
+
 def test_run_and_verify_from_the_command_line(contest, tmp_path):
     result = report("contest", "run", contest.path, "runner.py", cwd=tmp_path)
     assert result["score"] == pytest.approx(RUNNERS_SCORE)

@@ -28,6 +28,20 @@ def test_gymnasium_accepts_it_without_a_warning(game, obs):
         check_env(env.unwrapped)
 
 
+@pytest.mark.parametrize("game", ["Flash/Juggle-v0", "Voxel/Hills-v0"])
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_from_the_same_moment_by_itself(game, duplicate):
+    with gymnasium.make(f"flashgym:{game}", sticky=0.5) as env:
+        duplicate(env).close()
+        env.reset(seed=3)
+        run(env, [1, 2])
+        with duplicate(env) as twin:
+            later = [[*run(each, [3, 1, 0, 3]), each.reset()] for each in (twin, env)]
+        assert data_equivalence(*later)
+        with pytest.raises(flashgym.Error, match="Its snapshot"):
+            duplicate(env.unwrapped.machine)
+
+
 def test_a_bare_file_has_keys_a_mouse_and_no_reward(game_folder):
     with flashgym.make(game_folder() / "game.swf") as env:
         check_env(env)

@@ -194,8 +194,9 @@ def test_a_worker_that_dies_raises_at_once():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks into /dev/shm")
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
 def test_a_script_without_a_main_guard_leaves_nothing_behind(tmp_path, ending):
+    ending = signal.Signals[ending]
     (script := tmp_path / "train.py").write_text(f"""
 import flashgym, signal
 signal.signal(signal.SIGINT, signal.default_int_handler)

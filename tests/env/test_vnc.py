@@ -1,5 +1,7 @@
+import contextlib
 import json
 import socket
+import struct
 import subprocess
 import sys
 
@@ -8,6 +10,7 @@ import pytest
 from PIL import Image
 
 import flashgym
+from flashgym.env.vnc import VncScreen
 from support.commands import FLASHGYM, command, report
 
 
@@ -47,6 +50,24 @@ def test_a_vnc_client_sees_and_plays_the_game(game_folder, tmp_path, password):
         assert seen.size == env.machine.size
         red = np.argwhere((np.array(seen.convert("RGB")) == [255, 0, 0]).all(axis=2))
         assert red.min(axis=0).tolist() == [33, 70]
+
+
+def test_a_client_may_ask_for_a_palette_and_paste_a_book(capsys):
+    screen = VncScreen("", (2, 1), ["A"], "127.0.0.1", 0, None)
+    port = int(capsys.readouterr().err.split()[-1])
+    with contextlib.closing(screen), socket.create_connection(("127.0.0.1", port), 30) as client:
+        client.sendall(b"RFB 003.008\n\1\1")
+        screen.show(np.array([[[255, 0, 0], [0, 255, 255]]], np.uint8), 1000)
+        client.sendall(struct.pack(">B3xI", 6, 3 << 20) + b"\7" * (3 << 20))
+        client.sendall(struct.pack(">4xBB14x", 8, 8) + struct.pack(">BxHHHH", 3, 0, 0, 2, 1))
+        with client.makefile("rb") as answers:
+            answers.read(12 + 2 + 4 + 24)
+            assert answers.read(6) == struct.pack(">BxHH", 1, 0, 256)
+            palette = np.frombuffer(answers.read(256 * 6), ">u2").reshape(256, 3)
+            assert palette[list(answers.read(18)[16:])].tolist() == [
+                [65535, 0, 0],
+                [0, 65535, 65535],
+            ]
 
 
 def test_beyond_loopback_a_password_is_needed(game_folder):

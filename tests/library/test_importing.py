@@ -147,6 +147,22 @@ def test_a_library_goes_through_a_repository(game_folder, tmp_path, monkeypatch)
         assert env.step(2)[1] == 4
 
 
+def test_a_manifest_takes_its_start_file_through_a_repository(game_folder, tmp_path, monkeypatch):
+    folder = game_folder()
+    with flashgym.make(folder, record=True) as env:
+        env.reset(seed=0)
+        env.step(2)
+        env.replay().save(folder / "later.replay")
+    (folder / "game.toml").write_text(LABELLED + '[states.later]\nfile = "later.replay"')
+    game_id = import_games(folder)[0].id
+    command("games", "publish", tmp_path / "site")
+    monkeypatch.setenv("FLASHGYM_HOME", str(tmp_path / "other"))
+    with serving(tmp_path / "site") as url:
+        command("games", "pull", "--from", url)
+    with flashgym.make(game_id, state="later") as env:
+        assert env.reset()[1]["x"] == 44
+
+
 def test_publishing_replaces_no_one_elses_index(game_folder, tmp_path):
     import_games(game_folder())
     (tmp_path / "index.json").write_text('{"my": "site"}')

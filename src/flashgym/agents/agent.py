@@ -27,6 +27,7 @@ class Interface:
     observations: dict[str, spaces.Box]  # of one frame
     actions: spaces.Space[Any]
     variables: list[str]  # the names of the numbers in that part of the observation
+    is_terrain: bool = False  # they are the way to the goal, and a square of heights
 
 
 class Agent(ABC):

@@ -1,7 +1,6 @@
 """Learn to balance in Juggle, in seconds."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from flashgym.agents.tabular import TabularAgent
 from flashgym.env.game_env import make
 from flashgym.env.video import save_video
 from flashgym.machine import Pixels
+from flashgym.progress import Report
 
 GAME = "Flash/JuggleBalance-v0"
 TRAINING_STEPS = 100_000
@@ -62,8 +62,7 @@ def _film(agent: Agent, frameskip: int, path: Path) -> None:
     save_video(frames, rate, path)
 
 
-def run_demo(folder: Path, seed: int, report: Callable[[str, float], None]) -> DemoResult:
-    """`report` is told what is going on, and what share of the work is done."""
+def run_demo(folder: Path, seed: int, report: Report) -> DemoResult:
     gif, curve = folder / "juggle.gif", folder / "learning-curve.png"
     report("Starting Juggle (the first time, this compiles the engine)", 0)
     with make(GAME, **_OPTIONS) as env:

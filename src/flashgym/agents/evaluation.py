@@ -17,7 +17,6 @@ from flashgym.agents.arena import TEST_SEEDS, Episode
 from flashgym.agents.plan import Plan, describe, interface_of
 from flashgym.agents.planning import storable
 from flashgym.agents.run import Run
-from flashgym.agents.session import Report
 from flashgym.agents.settings import NetworkSettings
 from flashgym.cores import usable_cores
 from flashgym.env.game_env import GameEnv, make
@@ -25,6 +24,7 @@ from flashgym.env.states import find_recorded_game
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame, GameName, find_game
 from flashgym.machine import check_whole_number
+from flashgym.progress import Report, unheard
 
 if TYPE_CHECKING:
     from flashgym.agents.journeys import Journeys
@@ -157,7 +157,7 @@ def evaluate(
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     ray: str | None = None,
-    report: Report = lambda message, share: None,
+    report: Report = unheard,
     **options: Any,
 ) -> Evaluation:
     """Play a run's agent and a random one, on `seed` and the seeds after it.

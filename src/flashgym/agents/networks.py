@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from flashgym.agents.agent import Interface, Tensors
 from flashgym.agents.arena import Observations
 from flashgym.agents.settings import NetworkSettings
+from flashgym.agents.terrain_inputs import TerrainInputs
 from flashgym.cores import usable_cores
 from flashgym.errors import Error
 
@@ -107,47 +108,58 @@ class Standardizer(nn.Module):
         return inputs.mul_(self.gain.to(stacks.dtype)).clamp_(-8, 8)
 
 
+class _PictureInputs(Standardizer):
+    def __init__(self, shape: tuple[int, ...], dtype: torch.dtype) -> None:
+        super().__init__(shape, is_picture=True)
+        self._dtype = dtype  # bytes are exact in bf16
+
+    def forward(self, stacks: Tensor) -> Tensor:
+        return super().forward(stacks.to(self._dtype)).permute(0, 1, 4, 2, 3).flatten(1, 2)
+
+
+class _VariableInputs(Standardizer):
+    def forward(self, stacks: Tensor) -> Tensor:
+        # Scaled to its whole range, a variable's 0, 1 and 2 would be hard to tell apart.
+        stacks = stacks.float()
+        return torch.cat([super().forward(stacks), (stacks / 2).tanh()], dim=1).flatten(1)
+
+
 class Encoder(nn.Module):
     def __init__(self, interface: Interface, settings: NetworkSettings, device: str) -> None:
         super().__init__()
         convolutions, width = _NETWORKS[settings.network]
         self._standardizes = settings.standardize
         self._uses_bf16 = settings.bf16 and _has_bf16(device)
-        self.standardizers, self.branches = nn.ModuleDict(), nn.ModuleDict()
+        dtype = torch.bfloat16 if self._uses_bf16 else torch.float32
+        self.inputs, self.branches = nn.ModuleDict(), nn.ModuleDict()
         for name, space in interface.observations.items():
             shape = (settings.frame_stack, *space.shape)
-            self.standardizers[name] = Standardizer(shape, name == "pixels")
-            self.branches[name] = (
-                _picture_layers(shape, convolutions, width)
-                if name == "pixels"
-                else nn.Sequential(
-                    nn.Flatten(),
-                    nn.Linear(2 * int(np.prod(shape)), width),
-                    nn.ReLU(),
-                    nn.Linear(width, width),
-                    nn.ReLU(),
-                )
+            if name == "pixels":
+                self.inputs[name] = _PictureInputs(shape, dtype)
+                self.branches[name] = _picture_layers(shape, convolutions, width)
+                continue
+            self.inputs[name] = (
+                TerrainInputs(dtype)
+                if interface.is_terrain
+                else _VariableInputs(shape, is_picture=False)
+            )
+            count = self.inputs[name](torch.zeros(1, *shape)).numel()
+            self.branches[name] = nn.Sequential(
+                nn.Linear(count, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
             )
         self.features_dim = width * len(self.branches)
 
     def observe(self, observations: Mapping[str, Any]) -> None:
         """Update the running statistics."""
         for name, part in observations.items() if self._standardizes else ():
-            standardizer: Any = self.standardizers[name]
-            sample = part[:: 1 + len(part) // _SAMPLE]
-            standardizer.observe(torch.as_tensor(sample, device=standardizer.mean.device))
+            if isinstance(inputs := self.inputs[name], Standardizer):
+                sample = part[:: 1 + len(part) // _SAMPLE]
+                inputs.observe(torch.as_tensor(sample, device=inputs.mean.device))
 
     def forward(self, observations: Mapping[str, Tensor]) -> Tensor:
         features = []
         for name, branch in self.branches.items():
-            part, is_picture = observations[name], name == "pixels"
-            # Bytes are exact in bf16. A variable may need all its digits until it is centred.
-            part = part.to(torch.bfloat16 if self._uses_bf16 and is_picture else torch.float32)
-            standard = self.standardizers[name](part)
-            if is_picture:
-                part = standard.permute(0, 1, 4, 2, 3).flatten(1, 2)
-            else:  # scaled to its whole range, a variable's 0, 1 and 2 would be hard to tell apart
-                part = torch.cat([standard, (part / 2).tanh()], dim=1)
+            part = self.inputs[name](observations[name])
             with torch.autocast(part.device.type, torch.bfloat16, enabled=self._uses_bf16):
                 features.append(branch(part).float())
         return torch.cat(features, dim=1)

@@ -70,7 +70,8 @@ class Plan(Table):
 
 
 def interface_of(env: GameEnv) -> Interface:
-    return Interface(name_parts(env.observation_space), env.action_space, env.observer.names)
+    parts = name_parts(env.observation_space)
+    return Interface(parts, env.action_space, env.observer.names, bool(env.manifest.voxel))
 
 
 def describe(env: GameEnv) -> dict[str, str]:

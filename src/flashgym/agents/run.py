@@ -10,14 +10,14 @@ import numpy as np
 from pydantic import Field
 
 from flashgym.agents.agent import Agent, Interface, Tensors
-from flashgym.agents.arena import name_parts
 from flashgym.agents.plan import FORMAT, Plan, interface_of
+from flashgym.agents.policy import Policy
 from flashgym.env.game_env import GameEnv, make
 from flashgym.env.states import find_recorded_game
 from flashgym.errors import Error, needs_extra, suggest
 from flashgym.folders import write_atomically
 from flashgym.library.games import FoundGame
-from flashgym.task.manifest import Number, Table
+from flashgym.task.manifest import Number, Table, Whole
 from flashgym.task.parsing import parse_stored, validate
 
 with needs_extra("train", "Training"):
@@ -25,7 +25,6 @@ with needs_extra("train", "Training"):
 
 PLAN_NAME = "run.json"
 _BEST_ACTIONS, _VISITS = "best_episode", "visits"
-Whole = Annotated[int, Field(ge=0)]
 
 
 class Standing(Table):
@@ -121,26 +120,7 @@ class Run:
             ) from None
         return agent
 
-    def policy(self, checkpoint: str = "latest", greedy: bool = False) -> "Policy":
+    def policy(self, checkpoint: str = "latest", greedy: bool = False) -> Policy:
         with self.make_env() as env:
             agent = self.make_agent(interface_of(env), self.load_checkpoint(checkpoint))
         return Policy(agent, self.plan.chosen.frame_stack, greedy)
-
-
-class Policy:
-    """Call it with each observation of one environment, and `reset` it with the environment."""
-
-    def __init__(self, agent: Agent, depth: int, greedy: bool) -> None:
-        self.agent, self._depth, self._greedy = agent, depth, greedy
-        self.reset()
-
-    def reset(self) -> None:
-        self._stack: list[Any] = []
-        self._age = 0
-
-    def __call__(self, observation: Any) -> Any:
-        parts = name_parts(observation)
-        self._stack = [*self._stack[1:], parts] if self._stack else [parts] * self._depth
-        stacked = {name: np.array([[each[name] for each in self._stack]]) for name in parts}
-        self._age += 1
-        return self.agent.act(stacked, np.array([self._age - 1]), self._greedy)[0]

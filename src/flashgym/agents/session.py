@@ -4,7 +4,7 @@ import contextlib
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -18,8 +18,8 @@ from flashgym.agents.journal import Journal
 from flashgym.agents.run import Checkpoint, Run, Standing
 from flashgym.agents.sheets import EPISODES, TERM, read_columns
 from flashgym.agents.visits import Visits
+from flashgym.progress import Report
 
-Report = Callable[[str, float], None]
 _METRICS_SECONDS = 2
 _PLOT_GROWTH = 1.25
 

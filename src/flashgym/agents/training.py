@@ -7,19 +7,19 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from flashgym.agents.agent import Agent
 from flashgym.agents.arena import open_arena, training_seeds
 from flashgym.agents.plan import Budget, interface_of
 from flashgym.agents.planning import Request, make_plan, portable_name, storable
 from flashgym.agents.run import PLAN_NAME, Run
-from flashgym.agents.session import Ground, Report, Session, Trained
+from flashgym.agents.session import Ground, Session, Trained
 from flashgym.agents.settings import choose_settings, normal_keys
 from flashgym.cores import usable_cores
 from flashgym.errors import Error, needs_extra
+from flashgym.folders import LOCK_NAME, alone_in
 from flashgym.library.games import GameName, find_game
 from flashgym.machine import check_number
+from flashgym.progress import Report, unheard
 from flashgym.task.parsing import validate
 
 with needs_extra("train", "Training"):
@@ -27,26 +27,13 @@ with needs_extra("train", "Training"):
 
     from flashgym.agents.networks import choose_device, one_thread
 
-_LOCK_NAME = ".lock"
-
-
-@contextlib.contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / _LOCK_NAME).acquire(blocking=False)
-    except filelock.Timeout:
-        raise Error(f"Another process is training in {folder}. Stop it, or wait.") from None
-    with lock:
-        yield
-
 
 def _check_folder(folder: Path, resume: bool) -> Run | None:
     if (folder / PLAN_NAME).exists():
         if not resume:
             raise Error(f"{folder} holds a run. Go on with --resume, or choose another --out.")
         return Run(folder)
-    if folder.exists() and (not folder.is_dir() or set(os.listdir(folder)) - {_LOCK_NAME}):  # noqa: PTH208
+    if folder.exists() and (not folder.is_dir() or set(os.listdir(folder)) - {LOCK_NAME}):  # noqa: PTH208
         raise Error(f"{folder} is not an empty folder. Choose another --out.")
     return None
 
@@ -100,14 +87,14 @@ def train(
     ray: str | None = None,
     resume: bool = False,
     checkpoint_seconds: float = 60,
-    report: Report = lambda message, share: None,
+    report: Report = unheard,
     **options: Any,
 ) -> Trained:
     """Train an agent, and keep the run in the folder `out`. The options are those of `make`.
 
     algo="ppo": or "a2c", "dqn", "q" or "jerk".
     steps, minutes: the budget, by default ten minutes. It includes what a resumed run has spent.
-    preset: "cpu", "gpu" or "paper"; by default, by the device. `settings` changes it.
+    preset: "cpu", "gpu", "terrain" or "paper"; by default, what suits. `settings` changes it.
     ray: the address of a cluster, or "local".
     resume: go on with the run in `out`, if there is one. `game` may then be None.
     """
@@ -126,7 +113,8 @@ def train(
     if ray and plan.algo != "ppo":
         raise Error(f"Ray trains with ppo, not {plan.algo}. Leave out --ray, or use ppo.")
 
-    with _alone_in(folder), one_thread(), contextlib.ExitStack() as stack:
+    in_use = f"Another process is training in {folder}. Stop it, or wait."
+    with alone_in(folder, in_use), one_thread(), contextlib.ExitStack() as stack:
         run = Run(folder, plan)
         start = run.load_checkpoint("latest") if run.checkpoint_path("latest").exists() else None
         with run.make_env() as env:

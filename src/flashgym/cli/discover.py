@@ -1,6 +1,7 @@
 """`flashgym games probe` and `flashgym games check`"""
 
 import dataclasses
+import functools
 from pathlib import Path
 from typing import Annotated
 
@@ -67,6 +68,7 @@ def check(
         list[str] | None,
         typer.Argument(help="Ids or folders. By default, all that you have, with a manifest."),
     ] = None,
+    seconds: Annotated[float, typer.Option(min=0.01, help="The limit for each check.")] = 120,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -81,7 +83,8 @@ def check(
     results: dict[str, Checked] = {}
     with progress() as report:
         report(f"Checking {len(names):,} games", 0)
-        for done, (name, result) in enumerate(for_each(check_game, names, workers), 1):
+        checked = for_each(functools.partial(check_game, seconds=seconds), names, workers)
+        for done, (name, result) in enumerate(checked, 1):
             report(f"Checked {name}", done / len(names))
             results[name] = (
                 Checked(name, {"starts": str(result)}) if isinstance(result, Error) else result

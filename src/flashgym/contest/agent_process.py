@@ -15,13 +15,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import psutil
-
 from flashgym.contest.entry import Outcome
 from flashgym.contest.referee import MAX_REQUEST
 from flashgym.contest.remote import BudgetSpent, RemoteEnv
 from flashgym.errors import Error, suggest
-from flashgym.pool import main_hidden
+from flashgym.pool import kill_tree, main_hidden
 
 BUILT_IN = {
     each.stem.removesuffix("_agent"): each
@@ -85,14 +83,6 @@ def _be_agent(agent: str, description: Any, calls: Connection, asking: Connectio
     calls.send_bytes(_END + json.dumps(ending).encode())
 
 
-def _stop(process: Any) -> None:
-    with contextlib.suppress(psutil.Error):
-        for child in psutil.Process(process.pid).children(recursive=True):
-            child.kill()
-    process.kill()
-    process.join()
-
-
 def play_level(
     agent: Path, description: dict[str, Any], answer: Callable[[bytes], bytes], patience: float
 ) -> Ending:
@@ -106,10 +96,8 @@ def play_level(
         process.start()
     their_calls.close()
     their_asking.close()
-    deadline, ending = (
-        time.monotonic() + 60 * description["minutes"] + _GRACE,
-        Ending("out of time"),
-    )
+    deadline = time.monotonic() + 60 * description["minutes"] + _GRACE
+    ending = Ending("out of time")
     wait = max(patience, _STARTING)
     try:
         while (left := deadline - time.monotonic()) > 0 and calls.poll(min(wait, left)):
@@ -129,6 +117,8 @@ def play_level(
         process.join(_GRACE)
         return Ending("crashed", f"Its process ended with the status {process.exitcode}.\n")
     finally:
-        _stop(process)
+        if process.pid and process.is_alive():
+            kill_tree(process.pid)
+        process.join()
         calls.close()
         asking.close()

@@ -69,11 +69,9 @@ class Referee:
             reward, terminated, truncated, state = 0.0, False, True, 0
         self._actions += stored.tobytes()
         self._checksum = zlib.crc32(stored.tobytes() + state.to_bytes(4), self._checksum)
-        self.steps, self._length, self._score = (
-            self.steps + 1,
-            self._length + 1,
-            self._score + reward,
-        )
+        self.steps += 1
+        self._length += 1
+        self._score += reward
         if terminated or truncated:
             self._close_episode()
         return reward, terminated, truncated
@@ -125,16 +123,18 @@ class Referee:
     def finish(self, outcome: Outcome) -> Attempt:
         """The score is the mean over all episodes, but for a last one that was cut short.
 
-        Stopping early must not pay, so it is scaled by the share of the steps that were used.
+        Stopping early must not pay, so a gain is multiplied by the share of the steps that were
+        used, and a loss is divided by it.
         """
         whole = len(self.episodes)
         self._close_episode()
         scores = [each.score for each in self.episodes[: whole or 1]] or [0.0]
+        mean, share = statistics.fmean(scores), self.steps / self._budget.steps
         return Attempt(
             level=self.level_env.level.name,
             seed=self._seed,
             outcome="spent" if self.spent == "spent" else outcome,
-            score=statistics.fmean(scores) * self.steps / self._budget.steps,
+            score=mean * share if mean >= 0 else mean / share,
             episodes=self.episodes,
             actions=base64.b64encode(zlib.compress(self._actions)).decode(),
         )

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from flashgym.errors import Error, suggest
 from flashgym.folders import home_folder
-from flashgym.task.manifest import Count, Number, Side, Table, Texts
+from flashgym.task.manifest import Count, Number, Side, Table, Texts, Whole
 from flashgym.task.parsing import parse_toml, read_bytes
 
 FORMAT = 1
@@ -45,11 +45,11 @@ class Rules(Table):
     title: str = ""
     about: str = ""
     budget: Budget
-    seeds: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [1, 2, 3]  # noqa: RUF012
+    seeds: Annotated[list[Whole], Field(min_length=1)] = [1, 2, 3]  # noqa: RUF012
     max_steps: Count = 4500
     size: tuple[Side, Side] = (84, 84)
     grayscale: bool = True
-    idle_frames: Annotated[int, Field(ge=0)] = 30
+    idle_frames: Whole = 30
     train: list[Levels] = []  # noqa: RUF012
     test: Annotated[list[Levels], Field(min_length=1)]
     hidden: list[Levels] = []  # noqa: RUF012 (a server referees on these in place of the test levels)

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +15,7 @@ from flashgym.contest.level import LevelEnv
 from flashgym.contest.referee import Referee
 from flashgym.contest.rules import Contest, Level
 from flashgym.errors import Error
-
-Report = Callable[[str, float], None]
+from flashgym.progress import Report
 
 
 class Refused(Error):

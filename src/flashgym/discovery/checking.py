@@ -33,9 +33,26 @@ class Checked:
 
 
 class _Checker:
-    def __init__(self, found: FoundGame, env: GameEnv, result: Checked) -> None:
+    def __init__(self, found: FoundGame, env: GameEnv, result: Checked, seconds: float) -> None:
+        self._seconds, self._deadline = seconds, 0.0
         self._found, self._env, self._result = found, env, result
         self._has_earned = self._has_ended = False
+
+    def run(self, check: Callable[[], str | None]) -> str | None:
+        self._deadline = time.process_time() + self._seconds
+        try:
+            return check()
+        except Error as error:
+            return str(error)
+
+    def _in_time(self, steps: int) -> Iterator[int]:
+        for step in range(steps):
+            if time.process_time() > self._deadline:
+                raise Error(
+                    f"This check is not done after {self._seconds:g} s."
+                    " Lower options.max_steps, or allow more with --seconds."
+                )
+            yield step
 
     def _random(self, seed: int, hold: int = 1) -> Iterator[Any]:
         self._env.action_space.seed(seed)
@@ -46,7 +63,7 @@ class _Checker:
         env, total = self._env, 0.0
         env.reset(seed=seed)
         limit = env.options.max_steps or _LONGEST_EPISODE
-        for _, action in zip(range(limit), actions, strict=False):
+        for _, action in zip(self._in_time(limit), actions, strict=False):
             reward, terminated, _ = env.step(action)[1:4] if look else env.act(action)
             total += reward
             self._has_earned |= reward > 0
@@ -64,7 +81,7 @@ class _Checker:
         """What the start of an episode looks like."""
         env, pictures = self._env, []
         env.reset(seed=seed)
-        for step, action in zip(range(steps), actions, strict=False):
+        for step, action in zip(self._in_time(steps), actions, strict=False):
             terminated = env.act(action)[1]
             if terminated or step % 10 == 9:
                 pictures.append(env.machine.screen((84, 84)).tobytes())
@@ -73,7 +90,7 @@ class _Checker:
         return pictures
 
     def starts(self) -> str | None:
-        for seed in range(SEEDS):
+        for seed in self._in_time(SEEDS):
             self._env.reset(seed=seed)
             if any(self._env.act(self._env.action_space.sample())[1:]):
                 return f"With the seed {seed} the episode is over after one step."
@@ -91,12 +108,12 @@ class _Checker:
         return None
 
     def earns_reward(self) -> str | None:
-        scores, steps, started = [], [], time.process_time()
+        scores, steps, started = [], [], time.perf_counter()
         for seed in range(EPISODES):
             scores.append(self._episode(seed, self._random(seed), look=True))
             steps.append(self._env.steps or 0)
         frames, result = sum(steps) * self._env.options.frameskip, self._result
-        result.frames_per_second = frames / (time.process_time() - started)
+        result.frames_per_second = frames / (time.perf_counter() - started)
         result.random_score, result.random_steps = statistics.mean(scores), statistics.mean(steps)
         self._episode(0, self._scripted())
         for seed, hold in enumerate(_HOLDS):
@@ -140,12 +157,13 @@ class _Checker:
         return None
 
 
-def check_game(game: GameName) -> Checked:
+def check_game(game: GameName, seconds: float = 120) -> Checked:
+    """`seconds` is the processor time that each check may take."""
     found = find_game(game)
     result = Checked(found.name)
     with GameEnv(found, record=True, sticky=0) as env:
         env.action_space.seed(0)
-        checker = _Checker(found, env, result)
+        checker = _Checker(found, env, result, seconds)
         checks: list[Callable[[], str | None]] = [
             checker.starts,
             checker.actions_matter,
@@ -155,10 +173,7 @@ def check_game(game: GameName) -> Checked:
             checker.replays,
         ]
         for check in checks:
-            try:
-                result.faults[check.__name__] = check()
-            except Error as error:
-                result.faults[check.__name__] = str(error)
+            result.faults[check.__name__] = checker.run(check)
             if result.faults["starts"]:
                 break
     return result

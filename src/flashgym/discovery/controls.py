@@ -19,23 +19,7 @@ _CHORDS = [
     [*(pair[0] for pair in SIDEWAYS + UPRIGHT), "Space", "X", "MouseLeft"],
     [pair[1] for pair in SIDEWAYS + UPRIGHT],
 ]
-_OTHER_KEYS = [
-    "Space",
-    "Z",
-    "X",
-    "C",
-    "Q",
-    "W",
-    "E",
-    "O",
-    "P",
-    "A",
-    "S",
-    "D",
-    "B",
-    "Shift",
-    "Control",
-]
+_OTHER_KEYS = ["Space", *"ZXCQWEOPASDB", "Shift", "Control"]
 _NEW_SCREEN = 0.35  # a change this large is another screen, unless the scene moves as much
 _SPOTS = [(0.31, 0.43), (0.66, 0.58), (0.47, 0.72), (0.55, 0.33)]
 

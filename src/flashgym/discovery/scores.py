@@ -72,12 +72,8 @@ def _ends_when(path: str) -> bool | None:
 
 class ScoreSearch:
     def __init__(self, trials: Trials, start: Snapshot, response: Response) -> None:
-        self._trials, self._machine, self._start, self._response = (
-            trials,
-            trials.machine,
-            start,
-            response,
-        )
+        self._trials, self._machine = trials, trials.machine
+        self._start, self._response = start, response
         self._machine.restore(start)
         self._first = self._machine.variables()
         self._series: dict[str, list[list[float | None]]] = {}

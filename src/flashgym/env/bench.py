@@ -10,6 +10,7 @@ import psutil
 
 from flashgym.env.game_env import GameEnv, make
 from flashgym.library.games import GameName
+from flashgym.progress import Report
 
 _WARM_UP_STEPS = 20
 _REPEATS = 9
@@ -72,18 +73,13 @@ def _play(
         before, started = env.machine.frames, time.perf_counter()
         _, _, terminated, truncated, _ = env.step(actions[done % len(actions)])
         spent += time.perf_counter() - started
-        done, frames, is_over = (
-            done + 1,
-            frames + env.machine.frames - before,
-            terminated or truncated,
-        )
-        played += (env.machine.frames - before) / env.machine.frame_rate
+        passed, is_over = env.machine.frames - before, terminated or truncated
+        done, frames = done + 1, frames + passed
+        played += passed / env.machine.frame_rate
     return done, frames, played, spent
 
 
-def run_benchmark(
-    game: GameName, seconds: float, report: Callable[[str, float], None], **options: Any
-) -> Benchmark:
+def run_benchmark(game: GameName, seconds: float, report: Report, **options: Any) -> Benchmark:
     """Random play for so many seconds, and then the same play again with its parts timed."""
     envs: list[GameEnv] = []
 

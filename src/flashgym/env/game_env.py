@@ -60,6 +60,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
     def __init__(self, game: GameName, **options: Any) -> None:
         found = find_game(game)
+        self._recipe = found, options
         self.manifest = configure(found, options)
         warn_if_unpaid(found, self.manifest, options)
         self.name = found.name
@@ -140,17 +141,25 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
     def control(self, frames: list[Controls]) -> tuple[float, bool, bool]:
         """Take a step with any buttons for each frame, whether or not an action stands for them."""
-        steps, task, sticky = self._steps_so_far(), self.task, self.options.sticky
-        recording = self._recording
+        steps, task = self._steps_so_far(), self.task
         if task.ended_by:
             self._reward_terms = task.no_shares()
             return 0.0, True, False
         self.steps = None  # an error in mid-step leaves nothing to go on with
-        if not (task.scores_frames or sticky):
+        if task.scores_frames or self.options.sticky:
+            self._run_one_by_one(frames)
+        else:
             self._run_unscored(frames)
-            if recording:
-                recording.frames += frames
-            frames = []
+        self._reward_terms = task.finish_step()
+        self.steps, self._saved_as = steps + 1, None
+        if self._recording:
+            self._recording.note_step(task)
+        terminated, limit = task.ended_by is not None, self.options.max_steps
+        truncated = not terminated and limit is not None and self.steps >= limit
+        return sum(self._reward_terms.values(), 0.0), terminated, truncated
+
+    def _run_one_by_one(self, frames: list[Controls]) -> None:
+        task, sticky, recording = self.task, self.options.sticky, self._recording
         for wanted in frames:
             if not (sticky and self.np_random.random() < sticky):
                 self._controls = wanted
@@ -160,13 +169,6 @@ class GameEnv(gymnasium.Env[Any, Any]):
             task.play_frame()
             if task.ended_by:
                 break
-        self._reward_terms = task.finish_step()
-        self.steps, self._saved_as = steps + 1, None
-        if recording:
-            recording.note_step(task)
-        terminated, limit = task.ended_by is not None, self.options.max_steps
-        truncated = not terminated and limit is not None and self.steps >= limit
-        return sum(self._reward_terms.values(), 0.0), terminated, truncated
 
     def _run_unscored(self, frames: list[Controls]) -> None:
         machine, end = self.machine, self.machine.frames + len(frames)
@@ -175,6 +177,8 @@ class GameEnv(gymnasium.Env[Any, Any]):
             count = len(list(run))
             (machine.advance if machine.frames + count == end else machine.advance_unseen)(count)
         self._controls = frames[-1]
+        if self._recording:
+            self._recording.frames += frames
 
     def _steps_so_far(self) -> int:
         if self.steps is None:
@@ -264,6 +268,18 @@ class GameEnv(gymnasium.Env[Any, Any]):
             snapshot.recording.copy() if snapshot.recording and self._records else None
         )
         return self.observe(), self.info()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """A copy, or a pickle, is a new environment at the same moment."""
+        saved = None if self.steps is None else self.snapshot()
+        return self._recipe, saved, self.spec, self.action_space, self._np_random
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        (found, options), saved, *rest = state
+        GameEnv.__init__(self, found, **options)
+        self.spec, self.action_space, self._np_random = rest
+        if saved:
+            self.restore(saved)
 
     def close(self) -> None:
         try:

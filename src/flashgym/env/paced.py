@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from flashgym.env.game_env import draw_game_seed
 from flashgym.env.replay import start_task
 from flashgym.env.settings import configure
 from flashgym.errors import Error
@@ -137,7 +138,7 @@ class Game:
         found = find_game(name)
         self._machine = found.start(seed=0)
         self._task = start_task(configure(found, {}), self._machine, None)
-        self._machine.reseed(self._new_seed())
+        self._machine.reseed(draw_game_seed(self._seeds))
         self.controls = Controls(self._machine)
         self._frames_due = 0.0
         self._count = 0
@@ -155,14 +156,11 @@ class Game:
             )
             self._thread.start()
 
-    def _new_seed(self) -> int:
-        return int(self._seeds.integers(2**63))
-
     def _produce(self) -> Frame:
         machine, controls = self._machine, self.controls
         if controls.wants_restart:
             controls.wants_restart = False
-            self._task.begin(self._new_seed())
+            self._task.begin(draw_game_seed(self._seeds))
         self._frames_due += max(1, machine.frame_rate / self._fps) if self._fps else 1
         while self._frames_due > 0.001:
             self._frames_due -= 1

@@ -15,7 +15,7 @@ from flashgym.errors import Error
 from flashgym.folders import write_atomically
 from flashgym.machine import Machine
 from flashgym.task.actions import Controls
-from flashgym.task.manifest import Count, Manifest, Number, Start, Step, Table
+from flashgym.task.manifest import Count, Manifest, Number, Start, Step, Table, Whole
 from flashgym.task.parsing import parse_stored, read_packed
 from flashgym.task.state_files import REPLAY_SUFFIX, unpack_state
 from flashgym.task.task import Task
@@ -42,7 +42,7 @@ class Replay(Table):
     engine: str
     manifest: Manifest  # with the options, state and scenario folded in
     after: "Replay | None" = None  # the replay at whose end this one starts
-    seed: Annotated[int, Field(ge=0)]
+    seed: Whole
     inputs: list[tuple[Count, list[str], tuple[Number, Number] | None]]  # frames, buttons, mouse
     checksums: Annotated[list[int], Field(min_length=1)]  # at the start, and after each step
     last_checksum: int | None = None  # of every variable in the game

@@ -16,7 +16,7 @@ from flashgym.task import retro_actions, state_files
 from flashgym.task.heightmaps import with_heightmap_read
 from flashgym.task.manifest import Actions, Manifest, Options, Reward, Scenario, Start, Voxel
 from flashgym.task.parsing import validate
-from flashgym.task.retro_files import read_scenario
+from flashgym.task.retro_files import read_scenario, scenario_files
 
 T = TypeVar("T")
 RENDER_MODES = ["rgb_array", "human"]
@@ -72,8 +72,7 @@ def _find_scenario(game: FoundGame, name: object) -> Scenario:
     manifest = game.manifest
     if isinstance(name, str) and name in manifest.scenarios:
         return manifest.scenarios[name]
-    beside = game.folder.glob("*.json") if game.folder else ()
-    files = {each.stem: each for each in beside if each.stem not in ("data", "metadata", "probe")}
+    files = scenario_files(game.folder) if game.folder else {}
     if isinstance(name, str | os.PathLike) and Path(name).suffix.lower() == ".json":
         path = Path(name).expanduser()
         path = path if path.exists() or path.name != name else files.get(path.stem, path)

@@ -1,6 +1,5 @@
 """Write pictures as a GIF or an MP4, in constant memory."""
 
-import contextlib
 import itertools
 import subprocess
 import tempfile
@@ -10,6 +9,7 @@ from pathlib import Path
 import imageio_ffmpeg
 
 from flashgym.errors import Error
+from flashgym.folders import move_into_place
 from flashgym.machine import Pixels
 
 _FASTEST_GIF = 50  # viewers slow down one that is faster
@@ -19,9 +19,11 @@ def _ffmpeg(*arguments: str | Path, frames: Iterable[Pixels] = ()) -> None:
     command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error", "-y", *arguments]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdin
-        with contextlib.suppress(BrokenPipeError):
-            for frame in frames:
+        for frame in frames:
+            try:
                 process.stdin.write(frame.tobytes())
+            except OSError:  # it has given up, and will say why
+                break
         complaint = process.communicate()[1].decode(errors="replace")
     if process.returncode:
         raise Error(f"The video cannot be written: {complaint.strip()}")
@@ -49,4 +51,4 @@ def save_video(frames: Iterable[Pixels], frames_a_second: float, path: Path) -> 
             _ffmpeg("-i", lossless, "-vf", "palettegen", "-update", "1", palette)
             chain = f"[0]fps={min(frames_a_second, _FASTEST_GIF)}[a];[a][1]paletteuse=dither=none"
             _ffmpeg("-i", lossless, "-i", palette, "-lavfi", chain, result)
-        result.replace(path)
+        move_into_place(result, path)

@@ -23,6 +23,7 @@ _VERSION = b"RFB 003.008\n"
 _NO_PASSWORD, _PASSWORD = 1, 2
 _PIXEL_FORMAT = struct.Struct(">BB??HHHBBB3x")
 _USUAL_FORMAT = 32, 24, False, True, 255, 255, 255, 16, 8, 0
+_PALETTE_FORMAT = 7, 7, 3, 0, 3, 6  # for a client that wants one, its indices are these bits
 _GREETING_SECONDS, _PENALTY_SECONDS, _MOST_CLIENTS = 60, 1, 8
 _F4, _F5 = 0xFFC1, 0xFFC2
 _KEYS = {
@@ -125,6 +126,10 @@ class _Client:
             data += more
         return struct.unpack(layout, data)
 
+    def _skip(self, size: int) -> None:
+        for done in range(0, size, 1 << 16):
+            self._read(f"{min(size - done, 1 << 16)}x")
+
     def _greet(self) -> None:
         """A browser cannot begin as RFB does, so no web page gets past this."""
         send, screen = self._connection.sendall, self._screen
@@ -170,7 +175,7 @@ class _Client:
         while (kind := self._read("B")[0]) in layouts:
             fields = self._read(layouts[kind])
             if kind in (2, 6):  # encodings, of which raw will do, and the clipboard
-                self._read(f"{min(fields[0] * (4 if kind == 2 else 1), 1 << 20)}x")
+                self._skip(fields[0] * (4 if kind == 2 else 1))
             with self._screen.changed:
                 self._take(kind, *fields)
                 self._screen.changed.notify_all()
@@ -179,8 +184,8 @@ class _Client:
         screen, before = self._screen, set(self.down)
         if kind == 0:
             self._format, self._has = _PIXEL_FORMAT.unpack(fields[0]), None
-            if self._format[0] not in (8, 16, 32) or not self._format[3]:
-                raise ValueError  # a palette
+            if self._format[0] not in (8, 16, 32):
+                raise ValueError
         elif kind == 3:
             self._wants_update, self._has = True, self._has if fields[0] else None
         elif kind == 4:
@@ -216,8 +221,17 @@ class _Client:
                 return
 
 
+def _palette() -> bytes:
+    brightest, shifts = np.array(_PALETTE_FORMAT).reshape(2, 3)
+    colors = (np.arange(256)[:, None] >> shifts & brightest) * 65535 // brightest
+    return struct.pack(">BxHH", 1, 0, 256) + bytes(colors.astype(">u2").tobytes())
+
+
 def _update(before: Pixels | None, picture: Pixels, form: Any) -> bytes:
     """One raw rectangle, of the rows that have changed."""
+    palette = b""
+    if not form[3]:
+        form, palette = (*form[:4], *_PALETTE_FORMAT), _palette() if before is None else b""
     rows = (
         np.arange(len(picture))
         if before is None
@@ -228,4 +242,4 @@ def _update(before: Pixels | None, picture: Pixels, form: Any) -> bytes:
     for color, (brightest, shift) in enumerate(zip(form[4:7], form[7:], strict=True)):
         words |= (part[..., color] * brightest + 127) // 255 << shift
     header = struct.pack(">BxHHHHHi", 0, 1, 0, rows[0], part.shape[1], len(part), 0)
-    return header + words.astype(f"{'>' if form[2] else '<'}u{form[0] // 8}").tobytes()
+    return palette + header + words.astype(f"{'>' if form[2] else '<'}u{form[0] // 8}").tobytes()

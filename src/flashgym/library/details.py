@@ -6,6 +6,7 @@ from flashgym.consoles import installed
 from flashgym.library import catalog, integrations, store
 from flashgym.library.listing import find_listed
 from flashgym.task.parsing import read_manifest
+from flashgym.task.retro_files import scenario_files
 
 
 def describe(name: str) -> dict[str, str | list[str] | None]:
@@ -26,16 +27,13 @@ def describe(name: str) -> dict[str, str | list[str] | None]:
     details["manifest"] = str(path)
     if listed.made_by:
         manifest = integrations.read_integration(path) if integration else read_manifest(path)
-        files = sorted(each.stem for each in path.glob("*.json")) if integration else []
+        files = scenario_files(path if integration else path.parent)
         details |= {
             "confidence": [f"{part} {share:.0%}" for part, share in manifest.confidence.items()],
             "variables": list(manifest.variables),
             "rewards": list(manifest.rewards),
             "endings": list(manifest.end),
             "states": [*manifest.states, *store.saved_states(listed.sha256 or "")],
-            "scenarios": [
-                *manifest.scenarios,
-                *(each for each in files if each not in ("data", "metadata")),
-            ],
+            "scenarios": [*manifest.scenarios, *files],
         }
     return details

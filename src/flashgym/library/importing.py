@@ -55,7 +55,8 @@ def import_source(source: Source, wanted: GameFile | None = None) -> Outcome:
         if source.manifest:
             described = read_manifest(source.manifest)
             manifest, name = source.manifest.read_bytes(), name + Path(described.game.file).suffix
-            files = _state_files(described, source.manifest.parent)
+            folder = source.manifest.parent
+            files = {each: read_game_file(folder / each) for each in start_files(described)}
         if source.symbols:
             files["game.sym"] = read_game_file(source.symbols)
         return add_game(source.label, name, source.read(), manifest, wanted, files)
@@ -67,14 +68,15 @@ def import_source(source: Source, wanted: GameFile | None = None) -> Outcome:
         return Outcome(source.label, "failed", error=str(error))
 
 
-def _state_files(manifest: Manifest, folder: Path) -> dict[str, bytes]:
+def start_files(manifest: Manifest) -> list[str]:
+    """Those that must go wherever the manifest goes."""
     names = {start.file for start in (manifest.start, *manifest.states.values()) if start.file}
     for name in names:
         if not re.fullmatch(r"([\w -][\w. -]*/)*[\w. -]+\.(state|replay)", name, re.IGNORECASE):
             raise Error(
                 f"To be imported, {name} must be a .state or .replay in the manifest's folder."
             )
-    return {name: read_game_file(folder / name) for name in names}
+    return sorted(names)
 
 
 def _identify(label: str, name: str, data: bytes, manifest: Manifest | None) -> store.Entry:

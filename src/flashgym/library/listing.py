@@ -58,21 +58,12 @@ def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[Lis
     games = []
     for game_id in catalog.shipped_ids():
         manifest = catalog.shipped_manifest(game_id)
-        hashes = manifest.game.sha256
         owned = [by_hash[each].sha256 for each in manifest.game.hashes if each in by_hash]
+        status: Status = "imported" if owned else "not imported"
+        status = "bundled" if catalog.is_bundled(manifest) else status
+        sha256 = next(iter(owned or manifest.game.sha256), None)
         games.append(
-            Listed(
-                game_id,
-                "bundled"
-                if catalog.is_bundled(manifest)
-                else "imported"
-                if owned
-                else "not imported",
-                manifest.made_by,
-                manifest.title,
-                manifest.labels,
-                next(iter(owned or hashes), None),
-            )
+            Listed(game_id, status, manifest.made_by, manifest.title, manifest.labels, sha256)
         )
     games += _integrations(imported, everything or bool(labels))
     shipped = {game.id for game in games}

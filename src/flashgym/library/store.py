@@ -42,9 +42,8 @@ class Entry:
 
     @property
     def path(self) -> Path:
-        return (
-            self.folder / f"game{self.suffix or '.swf'}"
-        )  # a zip or a projector too: the content tells
+        """A zip or a projector is called a .swf too: the content tells."""
+        return self.folder / f"game{self.suffix or '.swf'}"
 
     @property
     def manifest_path(self) -> Path:

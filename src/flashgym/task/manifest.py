@@ -41,16 +41,12 @@ def _no_flag(value: Any) -> Any:
 AnyCase = BeforeValidator(_lower_case)
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_no_flag)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_no_flag)]
+Whole = Annotated[int, Field(ge=0)]
 Frames = Annotated[Count, Field(le=MAX_WAIT)]
 Side = Annotated[Count, Field(le=MAX_PICTURE_SIDE)]
 Texts = Annotated[list[str], BeforeValidator(_as_list)]
 Sha1 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{40}$"), AnyCase]
-Crop = tuple[
-    Annotated[int, Field(ge=0)],
-    Annotated[int, Field(ge=0)],
-    Annotated[int, Field(ge=0)],
-    Annotated[int, Field(ge=0)],
-]
+Crop = tuple[Whole, Whole, Whole, Whole]
 Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$"), AnyCase]
 GameId = Annotated[str, StringConstraints(pattern=r"^\w+/[\w.-]+-v\d+$")]
 Scalar = StrictBool | int | float | str

@@ -6,16 +6,12 @@ import re
 import warnings
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
-
-from pydantic import Field
+from typing import Annotated, Any, Literal
 
 from flashgym.errors import Error, ScenarioWarning, suggest
-from flashgym.task.manifest import RESERVED_NAMES, AnyCase, Number, Scenario, Table
+from flashgym.task.manifest import RESERVED_NAMES, AnyCase, Number, Scenario, Table, Whole
 from flashgym.task.parsing import read_text, validate
 
-T = TypeVar("T", bound=Table)
-Whole = Annotated[int, Field(ge=0)]
 _OPS = {
     None: "{x}",
     "zero": "{x} == 0",
@@ -186,6 +182,12 @@ def _read_script(scenario: Path, name: str) -> str:
     if path.suffix.lower() != ".lua":
         raise Error(f"{scenario}: the script {name!r} is not a .lua file.")
     return read_text(path)
+
+
+def scenario_files(folder: Path) -> dict[str, Path]:
+    """By name. A game's folder has other JSON too."""
+    paths = sorted(folder.glob("*.json"))
+    return {each.stem: each for each in paths if each.stem not in ("data", "metadata", "probe")}
 
 
 def read_scenario(path: Path, variables: Collection[str]) -> Scenario:

@@ -70,10 +70,16 @@ def observation_names(radius: int) -> list[str]:
 
 
 @compiled
+def _as_seen(rise: int) -> int:
+    return max(min(rise, HIGHEST_SEEN), -HIGHEST_SEEN)
+
+
+@compiled
 def observe(heights: Heights, states: States, radius: int) -> NDArray[np.float32]:
     """The way to the goal, then the blocks around as the agent faces them: the furthest row ahead
     first, each from left to right, and relative to the block underfoot."""
-    seen = np.empty((len(states), 2 + (2 * radius + 1) ** 2), np.float32)
+    side = 2 * radius + 1
+    seen = np.empty((len(states), 2 + side**2), np.float32)
     rows, columns = heights.shape[1:]
     for world in range(len(states)):
         state, ground = states[world], heights[world]
@@ -82,18 +88,22 @@ def observe(heights: Heights, states: States, radius: int) -> NDArray[np.float32
         to_east, to_south = state[GOAL_X] - x, state[GOAL_Y] - y
         seen[world, 0] = to_east * east + to_south * south
         seen[world, 1] = to_south * east - to_east * south
-        index, here = 2, ground[y, x]
-        for ahead in range(radius, -radius - 1, -1):
-            for right in range(-radius, radius + 1):
-                there_x, there_y = (
-                    x + ahead * east - right * south,
-                    y + ahead * south + right * east,
-                )
-                rise = HIGHEST_SEEN
-                if 0 <= there_x < columns and 0 <= there_y < rows:
-                    rise = max(min(ground[there_y, there_x] - here, HIGHEST_SEEN), -HIGHEST_SEEN)
-                seen[world, index] = rise
-                index += 1
+        out, here = seen[world, 2:], np.int32(ground[y, x])
+        if radius <= x < columns - radius and radius <= y < rows - radius:  # the usual, quick case
+            flat, back, across = ground.reshape(-1), -south * columns - east, east * columns - south
+            corner = y * columns + x - radius * (back + across)
+            for row in range(side):
+                first = corner + row * back
+                for column in range(side):
+                    rise = flat[np.uint64(first + column * across)] - here
+                    out[np.uint64(row * side + column)] = _as_seen(rise)
+            continue
+        for row in range(side):
+            for column in range(side):
+                ahead, right = radius - row, column - radius
+                there_x = min(max(x + ahead * east - right * south, 0), columns - 1)
+                there_y = min(max(y + ahead * south + right * east, 0), rows - 1)
+                out[row * side + column] = _as_seen(ground[there_y, there_x] - here)
     return seen
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
-from pyfastnoiselite.pyfastnoiselite import FastNoiseLite, FractalType, NoiseType
 
 from flashgym.errors import Error
+from flashgym.graphics import skia
 from flashgym.voxel import rules
 
-# Of the Perlin noise: the blocks that its range of -1 to 1 spans, and its waves a square.
-_TERRAINS = {"flat": (0, 0.06), "hills": (9, 0.06), "mountains": (22, 0.07)}
+# Of the Perlin noise: the blocks from its middle to its peak, and its waves a square.
+_TERRAINS = {"flat": (0, 0.06), "hills": (9, 0.06), "mountains": (23, 0.07)}
+_OCTAVES = 2
 
 
 @dataclass(frozen=True)
@@ -35,26 +36,30 @@ class Worlds:
         self._goals = np.sort(rules.reachable(self._map, *self._start)[1:])
         if not len(self._goals):
             raise Error("No square can be reached from the middle of the heightmap: it is a pit.")
-        height, frequency = _TERRAINS[landscape.terrain]
+        height, self._frequency = _TERRAINS[landscape.terrain]
         self._height = 0 if landscape.heights else height * landscape.roughness
-        self._noise = noise = FastNoiseLite()
-        noise.noise_type, noise.frequency = NoiseType.NoiseType_Perlin, frequency
-        noise.fractal_type, noise.fractal_octaves = FractalType.FractalType_FBm, 2
-        self._squares = np.indices(inside.shape, np.float32).reshape(2, -1)
+        self._noise = np.zeros((*inside.shape, 4), np.float32)
+        self._canvas = skia.Canvas(self._noise, skia.kRGBA_F32_ColorType, skia.kPremul_AlphaType)
+        self._paint = skia.Paint(BlendMode=skia.BlendMode.kSrc)
+
+    def _perlin_noise(self, seed: int, shift: bytes) -> NDArray[np.float32]:
+        """It is zero on its grid, so the grid must not lie in the same place each time."""
+        frequency, canvas = self._frequency, self._canvas
+        self._paint.setShader(
+            skia.PerlinNoiseShader.MakeFractalNoise(frequency, frequency, _OCTAVES, seed)
+        )
+        canvas.resetMatrix()
+        canvas.translate(-shift[0], -shift[1])
+        canvas.drawPaint(self._paint)
+        return self._noise[..., 3]
 
     def begin(self, world: int, seed: int) -> None:
         chance = hashlib.sha256(b"%d" % seed).digest()
         heights, state = self.heights[world], self.states[world]
-        map_seed, (x, y) = int.from_bytes(chance[:4]) >> 1, self._start
+        map_seed, (x, y) = int.from_bytes(chance[:3]), self._start  # Skia takes it as a float32
         if self._height:
-            self._noise.seed = map_seed
-            # Perlin noise is zero on its grid, so the grid must not lie in the same place each
-            # time.
-            waves = self._noise.gen_from_coords(
-                self._squares + np.array([[chance[4]], [chance[5]]], np.float32)
-            )
-            inside = heights[1:-1, 1:-1]
-            inside[:] = np.rint(self._height * waves).reshape(inside.shape)
+            waves = self._perlin_noise(map_seed, chance[4:6])
+            heights[1:-1, 1:-1] = np.rint(2 * self._height * waves - self._height)
             rules.carve_passes(heights, x, y)
         else:
             heights[:] = self._map

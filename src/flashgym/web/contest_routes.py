@@ -124,10 +124,8 @@ async def play(socket: WebSocket, name: str, site: SiteArgument) -> None:
             if what != "enter":
                 return await worker.ask("command", what, arguments)
             if not entered:
-                entrant, levels = (
-                    check_name(str(arguments.get("entrant", ""))),
-                    await worker.ask("results"),
-                )
+                entrant = check_name(str(arguments.get("entrant", "")))
+                levels = await worker.ask("results")
                 entered.append(
                     await run_in_threadpool(site.boards.begin, contest, "human", entrant, "by hand")
                 )
@@ -161,11 +159,8 @@ def video(number: Number, site: SiteArgument) -> Response:
 
 @router.get("/entrant")
 def entrant(request: Request, name: str, site: SiteArgument) -> Response:
-    entries, known, standings = (
-        found(site.boards.entries_of(name) or None, "entrant"),
-        _contests(),
-        [],
-    )
+    entries = found(site.boards.entries_of(name) or None, "entrant")
+    known, standings = _contests(), []
     for contest_id, kind in sorted({(each["contest"], each["kind"]) for each in entries}):
         if (contest := known.get(contest_id)) and (
             row := site.boards.standing(contest, kind, name)

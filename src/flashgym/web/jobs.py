@@ -15,6 +15,7 @@ import psutil
 from flashgym.contest.rules import find_contest
 from flashgym.contest.running import schedule
 from flashgym.errors import Error
+from flashgym.pool import kill_tree
 from flashgym.web.boards import Boards
 from flashgym.web.database import Database
 
@@ -22,13 +23,6 @@ Job = dict[str, Any]
 _LANES = (("train",), ("verify",), ("probe",))  # so that an hour's training holds up no entry
 _PROBE_SECONDS, _STARTING_SECONDS, _STOPPING_SECONDS = 300, 120, 30
 MAX_QUEUED = 100
-
-
-def _kill_tree(process: psutil.Process) -> None:
-    with contextlib.suppress(psutil.Error):
-        for each in [*process.children(recursive=True), process]:
-            with contextlib.suppress(psutil.Error):
-                each.kill()
 
 
 class Jobs:
@@ -44,11 +38,8 @@ class Jobs:
         """What was under way when the server ended is queued again."""
         for job in self._database.rows("SELECT * FROM jobs WHERE status = 'running'"):
             with contextlib.suppress(psutil.Error):
-                if (
-                    job["pid"]
-                    and (left := psutil.Process(job["pid"])).create_time() == job["started"]
-                ):
-                    _kill_tree(left)
+                if job["pid"] and psutil.Process(job["pid"]).create_time() == job["started"]:
+                    kill_tree(job["pid"])
         self._database.rows("UPDATE jobs SET status = 'queued' WHERE status = 'running'")
         for thread in self._threads:
             thread.start()
@@ -69,14 +60,8 @@ class Jobs:
             self._changed.notify_all()
 
     def add(self, kind: str, subject: str, settings: dict[str, Any]) -> int:
-        if (
-            len(
-                self._database.rows(
-                    "SELECT id FROM jobs WHERE status = 'queued' AND kind = ?", kind
-                )
-            )
-            >= MAX_QUEUED
-        ):
+        query = "SELECT id FROM jobs WHERE status = 'queued' AND kind = ?"
+        if len(self._database.rows(query, kind)) >= MAX_QUEUED:
             raise Error(f"{MAX_QUEUED} such jobs are waiting already. Try again later.")
         query = "INSERT INTO jobs (kind, subject, settings) VALUES (?, ?, ?) RETURNING id"
         (row,) = self._database.rows(query, kind, subject, json.dumps(settings))
@@ -125,16 +110,8 @@ class Jobs:
         video, file = self._boards.video(int(job["subject"])), self._boards.file(settings["digest"])
         # Replaying cannot take longer than playing was allowed to.
         limit = _STARTING_SECONDS + 60 * contest.rules.budget.minutes * len(schedule(contest))
-        return [
-            "contest",
-            "verify",
-            "--json",
-            file,
-            "--contest",
-            contest.path,
-            "--video",
-            video,
-        ], limit
+        options = [f"--contest={contest.path}", f"--video={video}"]
+        return ["contest", "verify", "--json", file, *options], limit
 
     def _work(self, kind: str) -> None:
         query = "SELECT * FROM jobs WHERE kind = ? AND status = 'queued' ORDER BY id LIMIT 1"
@@ -178,7 +155,7 @@ class Jobs:
         try:
             output, errors = process.communicate(timeout=limit)
         except subprocess.TimeoutExpired:
-            _kill_tree(process)
+            kill_tree(process.pid)
             process.communicate()
             return None, f"It took longer than the limit of {limit:,.0f} seconds."
         finally:
@@ -188,10 +165,9 @@ class Jobs:
         if job["kind"] == "probe" and output:
             return None, json.loads(output)[0]["error"]
         last = errors.decode(errors="replace").strip().rpartition("\n")[2]
-        is_clear = last.startswith("error: ")
-        return None, last.removeprefix(
-            "error: "
-        ) if is_clear else f"It ended with the status {process.returncode}."
+        if last.startswith("error: "):
+            return None, last.removeprefix("error: ")
+        return None, f"It ended with the status {process.returncode}."
 
     def _finish(self, job: Job, result: Any, error: str | None) -> None:
         if result is None and (self._is_closing or error is None):

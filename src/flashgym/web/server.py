@@ -6,10 +6,8 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from flashgym.errors import Error, needs_extra
-from flashgym.folders import home_folder
+from flashgym.folders import alone_in, home_folder
 from flashgym.listening import listen
 
 with needs_extra("web", "The website"):
@@ -73,26 +71,17 @@ def make_app(folder: Path, token: str | None) -> FastAPI:
 def serve(host: str, port: int, token: str | None) -> None:
     if token and not (len(token) >= _SHORTEST_TOKEN and token.isascii() and token.isprintable()):
         raise Error(f"A token has {_SHORTEST_TOKEN} ASCII characters or more.")
-    (folder := home_folder().absolute() / "site").mkdir(parents=True, exist_ok=True)
-    with listen(host, port, token, "--token") as listener:
-        try:
-            lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
-        except filelock.Timeout:
-            raise Error(
-                f"Another server is using {folder}. Stop it, or set FLASHGYM_HOME."
-            ) from None
-        with lock:
-            config = uvicorn.Config(
-                make_app(folder, token),
-                log_level="warning",  # an access log would show the token
-                ws_max_size=_LARGEST_MESSAGE,
-                ws_per_message_deflate=False,
-                timeout_graceful_shutdown=5,
-            )
-            address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-            print(
-                f"Serving at {address}{'/?token=YOUR_TOKEN' * bool(token)}",
-                file=sys.stderr,
-                flush=True,
-            )
-            uvicorn.Server(config).run([listener])
+    folder = home_folder().absolute() / "site"
+    in_use = f"Another server is using {folder}. Stop it, or set FLASHGYM_HOME."
+    with listen(host, port, token, "--token") as listener, alone_in(folder, in_use):
+        config = uvicorn.Config(
+            make_app(folder, token),
+            log_level="warning",  # an access log would show the token
+            ws_max_size=_LARGEST_MESSAGE,
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=5,
+        )
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        address += "/?token=YOUR_TOKEN" if token else ""
+        print(f"Serving at {address}", file=sys.stderr, flush=True)
+        uvicorn.Server(config).run([listener])

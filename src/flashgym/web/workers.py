@@ -7,10 +7,8 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
-import psutil
-
 from flashgym.errors import Error
-from flashgym.pool import attempt, main_hidden, new_process
+from flashgym.pool import attempt, kill_tree, main_hidden, new_process
 
 MAX_LIVE = 24
 _PATIENCE = 180  # seconds for one call
@@ -58,8 +56,8 @@ class Worker:
 
     def close(self) -> None:
         def kill(started: Any) -> None:
-            with contextlib.suppress(psutil.Error, BrokenProcessPool):
-                psutil.Process(started.result()).kill()
+            with contextlib.suppress(BrokenProcessPool):
+                kill_tree(started.result())
 
         self._pid.add_done_callback(kill)
         self._process.shutdown(wait=False)

@@ -41,10 +41,8 @@ class TerrainVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = env.action_space
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(env.action_space, count)
-        self._worlds, self._identity = (
-            Worlds(landscape_of(manifest), count),
-            f"{env.machine.identity} {depth}",
-        )
+        self._worlds = Worlds(landscape_of(manifest), count)
+        self._identity = f"{env.machine.identity} {depth}"
         self._max_steps = env.options.max_steps or np.inf
         self._columns = {name: rules.FIELDS.index(name) for name in manifest.variables}
         self._terms = {

@@ -16,7 +16,7 @@ from flashgym.env.settings import configure
 from flashgym.env.vector.arguments import Steps, check_snapshots, parse_autoreset_mode, reset_seeds
 from flashgym.env.vector.buffers import ObservationBuffer
 from flashgym.env.vector.group import Answers, Outcome, Request, SlotSnapshot
-from flashgym.env.vector.workers import InProcess, Processes
+from flashgym.env.vector.workers import MAX_WORKERS, InProcess, Processes
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame, GameName, find_game
 from flashgym.machine import check_whole_number
@@ -66,10 +66,8 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         workers = check_whole_number(
             "workers", usable_cores() if workers is None else workers, minimum=0
         )
-        depth, mode = (
-            check_whole_number("frame_stack", frame_stack, minimum=1),
-            parse_autoreset_mode(autoreset_mode),
-        )
+        depth = check_whole_number("frame_stack", frame_stack, minimum=1)
+        mode = parse_autoreset_mode(autoreset_mode)
 
         observed = [Observer(configure(each, options)).space for each in distinct]
         _check_alike(
@@ -81,7 +79,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._buffer = ObservationBuffer(observed[0], self.num_envs, depth)
         self._runner: InProcess | Processes = (
-            Processes(games, options, self._buffer, mode, min(workers, self.num_envs))
+            Processes(games, options, self._buffer, mode, min(workers, self.num_envs, MAX_WORKERS))
             if workers
             else InProcess(games, options, self._buffer, mode)
         )
@@ -101,9 +99,8 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         self._action_counts = None
         self.single_action_space = each[0]
-        if len(
-            counts := [int(space.n) for space in each if isinstance(space, spaces.Discrete)]
-        ) == len(each):
+        counts = [int(space.n) for space in each if isinstance(space, spaces.Discrete)]
+        if len(counts) == len(each):
             self._action_counts = np.array(counts)
             self.single_action_space = spaces.Discrete(max(counts))
         else:
@@ -155,9 +152,8 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _by_environment(self, actions: Any, indices: Sequence[int]) -> dict[int, Any]:
         checked = check_actions(self.single_action_space, actions, len(indices))
-        if (
-            self._action_counts is not None
-        ):  # a game with fewer choices takes the rest for its first
+        if self._action_counts is not None:
+            # A game with fewer choices takes the rest for its first.
             checked = np.where(checked < self._action_counts[list(indices)], checked, 0)
         return dict(zip(indices, checked.tolist(), strict=True))
 

@@ -5,6 +5,7 @@ import itertools
 import multiprocessing
 import pickle
 import signal
+import sys
 import time
 import traceback
 from collections.abc import Mapping
@@ -24,6 +25,7 @@ from flashgym.pool import main_hidden
 # little.
 _SPIN_SECONDS = 0.0005
 _SAVING_SECONDS = 30
+MAX_WORKERS = 60 if sys.platform == "win32" else 4096  # Windows waits for no more pipes at once
 
 
 class InProcess:

@@ -48,7 +48,10 @@ def _side_file(page: Page, url: str) -> bytes | None:
         name = posixpath.relpath(path, posixpath.dirname(unquote(own.path)) or "/")
         data = package.read_side_file(posixpath.normpath(package.movie_folder + name))
         if data is None:
-            page.problems.add(f"The game asks for {name}, which is not with it.", serious=True)
+            remedy = "Put it into the game's folder or, to import the two, into one zip."
+            page.problems.add(
+                f"The game asks for {name}, which is not with it. {remedy}", serious=True
+            )
     elif (data := package.read_side_file(f"{wanted.hostname}{path}")) is None:
         page.problems.add_server(wanted.hostname)
         if path.lower().endswith(".flv"):

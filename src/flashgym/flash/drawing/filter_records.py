@@ -24,10 +24,8 @@ def is_filtered(memory: Words, command: int) -> bool:
 
 @compiled
 def filter_addresses(memory: Words, command: int) -> NDArray[np.int64]:
-    first, count = (
-        word(memory, command + layout.GROUP_FILTERS),
-        word(memory, command + layout.GROUP_FILTERS + 4),
-    )
+    first = word(memory, command + layout.GROUP_FILTERS)
+    count = word(memory, command + layout.GROUP_FILTERS + 4)
     return first + np.arange(count) * layout.FILTER_SIZE
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from flashgym.flash.drawing.filter_records import blur_of
-from flashgym.flash.drawing.library import skia
 from flashgym.flash.engine import layout
 from flashgym.flash.engine.memory import Memory
+from flashgym.graphics import skia
 
 _Filters, _Blend = skia.ImageFilters, skia.BlendMode
 _INNER, _KNOCKOUT, _WITH_SOURCE, _ON_TOP = 0x80, 0x40, 0x20, 0x10

@@ -14,7 +14,6 @@ from flashgym.flash.drawing import filters, sources
 from flashgym.flash.drawing.cache import RecentlyUsed
 from flashgym.flash.drawing.filter_records import filter_addresses
 from flashgym.flash.drawing.geometry import Matrix
-from flashgym.flash.drawing.library import skia
 from flashgym.flash.drawing.pixels import Bitmap
 from flashgym.flash.drawing.scene import MASK_LAYER, build_scene
 from flashgym.flash.drawing.steps import (
@@ -29,6 +28,7 @@ from flashgym.flash.drawing.steps import (
 )
 from flashgym.flash.engine import layout, watchdog
 from flashgym.flash.engine.memory import Memory
+from flashgym.graphics import skia
 
 _ONE_TILE, _ONE_TILE_SHIFT = np.ones((1, 1), np.bool_), 30
 _MAX_LAYER_PIXELS = 1 << 28
@@ -215,11 +215,8 @@ class Painter:
     def _draw_shaded(
         self, canvas: skia.Canvas, command: int, path: int, details: list[float]
     ) -> None:
-        memory, style, colors = (
-            self._memory,
-            path + layout.PATH_STYLE,
-            command + layout.SHAPE_COLORS,
-        )
+        memory = self._memory
+        style, colors = path + layout.PATH_STYLE, command + layout.SHAPE_COLORS
         width, a, b, c, d, x, y, pen = details
         opacity, recoloring = sources.split_colors(memory, colors)
         if texture := memory.word(path + layout.PATH_TEXTURE):

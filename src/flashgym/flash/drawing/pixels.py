@@ -35,10 +35,8 @@ def transform_color(memory: Words, colors: int, color: int) -> int:
 @compiled
 def texture_pixels(memory: Words, texture: int) -> Bitmap:
     start = word(memory, texture + layout.TEXTURE_PIXELS) >> 2
-    width, height = (
-        word(memory, texture + layout.TEXTURE_WIDTH),
-        word(memory, texture + layout.TEXTURE_HEIGHT),
-    )
+    width = word(memory, texture + layout.TEXTURE_WIDTH)
+    height = word(memory, texture + layout.TEXTURE_HEIGHT)
     return memory[start : start + width * height].view(np.uint32).reshape(height, width)
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from flashgym.flash.drawing import filters, pixels, sources, tiles
 from flashgym.flash.drawing.decoded import remember_decoded_bitmaps
 from flashgym.flash.drawing.geometry import Matrix
-from flashgym.flash.drawing.library import skia
 from flashgym.flash.drawing.painter import Painter
 from flashgym.flash.drawing.scene import ITEM, Records, build_scene
 from flashgym.flash.drawing.steps import plan_steps
 from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
 from flashgym.flash.engine.memory import Memory
+from flashgym.graphics import skia
 from flashgym.machine import Pixels, Size
 
 _OPAQUE = 0xFF000000

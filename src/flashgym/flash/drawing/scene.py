@@ -120,10 +120,8 @@ def _paths(memory: Words, command: int) -> range:
     kind = command_kind(memory, command)
     if kind == layout.COMMAND_SHAPE:
         shape = word(memory, command + layout.SHAPE_HANDLE)
-        first, count = (
-            word(memory, shape + layout.SHAPE_PATHS),
-            word(memory, shape + layout.SHAPE_PATH_COUNT),
-        )
+        first = word(memory, shape + layout.SHAPE_PATHS)
+        count = word(memory, shape + layout.SHAPE_PATH_COUNT)
         return range(first, first + count * layout.PATH_SIZE, layout.PATH_SIZE)
     draws = kind == layout.COMMAND_BITMAP or layout.COMMAND_RECT <= kind <= layout.COMMAND_LINE_RECT
     return range(0, 1 if draws else 0, 1)
@@ -229,13 +227,8 @@ def _add_item(
     items: Records, count: int, command: int, path: int, scope: int, box: Box, state: Hash
 ) -> Any:
     item = items[count]
-    item.command, item.path, item.scope, item.hash, item.is_mask = (
-        command,
-        path,
-        scope,
-        state,
-        False,
-    )
+    item.command, item.path, item.scope = command, path, scope
+    item.hash, item.is_mask = state, False
     _store(item.box, box)
     return item
 
@@ -313,12 +306,8 @@ def _survey_mask(
         for path in _paths(memory, command):
             if not line_width(memory, command, path):
                 state, box = _measure(memory, command, path, view)
-                count, last_command, last_path, bounds = (
-                    count + 1,
-                    command,
-                    path,
-                    union(bounds, box),
-                )
+                count, last_command, last_path = count + 1, command, path
+                bounds = union(bounds, box)
     return index, count, last_command, last_path, state, bounds
 
 

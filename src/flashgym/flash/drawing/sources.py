@@ -13,9 +13,9 @@ import numpy as np
 
 from flashgym.flash.drawing import pixels
 from flashgym.flash.drawing.cache import RecentlyUsed
-from flashgym.flash.drawing.library import skia
 from flashgym.flash.engine import layout
 from flashgym.flash.engine.memory import Memory
+from flashgym.graphics import skia
 
 _SPREADS = (skia.TileMode.kClamp, skia.TileMode.kMirror, skia.TileMode.kRepeat)
 _COLOR_TYPE, _PREMULTIPLIED = skia.kBGRA_8888_ColorType, skia.kPremul_AlphaType

@@ -1,0 +1,27 @@
+"""A trained agent, for a loop of the user's own."""
+
+from typing import Any
+
+import numpy as np
+
+from flashgym.agents.agent import Agent
+from flashgym.agents.arena import name_parts
+
+
+class Policy:
+    """Call it with each observation of one environment, and `reset` it with the environment."""
+
+    def __init__(self, agent: Agent, depth: int, greedy: bool) -> None:
+        self.agent, self._depth, self._greedy = agent, depth, greedy
+        self.reset()
+
+    def reset(self) -> None:
+        self._stack: list[Any] = []
+        self._age = 0
+
+    def __call__(self, observation: Any) -> Any:
+        parts = name_parts(observation)
+        self._stack = [*self._stack[1:], parts] if self._stack else [parts] * self._depth
+        stacked = {name: np.array([[each[name] for each in self._stack]]) for name in parts}
+        self._age += 1
+        return self.agent.act(stacked, np.array([self._age - 1]), self._greedy)[0]

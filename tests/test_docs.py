@@ -11,6 +11,7 @@ from flashgym.cli import app
 from flashgym.library import catalog
 from flashgym.task.parsing import parse_manifest
 from support.commands import command, report
+from support.extras import need_stable_retro
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -26,6 +27,8 @@ def blocks(page, language):
     ids=lambda page: page.stem,
 )
 def test_the_examples_run(page, tmp_path):
+    if page.stem == "consoles":
+        need_stable_retro()
     (tmp_path / "examples.py").write_text("\n".join(blocks(page, "python")), "utf-8")
     subprocess.run([sys.executable, "-W", "error", "examples.py"], cwd=tmp_path, check=True)
 

@@ -17,14 +17,14 @@ jobs:
       - uses: actions/checkout@v4
       - run: .ci/run
 
-  core:
+  systems:
     strategy:
       fail-fast: false
       matrix:
         system: [ubuntu-24.04, ubuntu-24.04-arm, windows-2025, macos-15]
         versions:
           - { python: "3.11", gymnasium: "==1.2.2" }
-          - { python: "3.15", gymnasium: "" }
+          - { python: "3.14", gymnasium: "" }
     runs-on: ${{ matrix.system }}
     timeout-minutes: 30
     defaults:
@@ -43,9 +43,12 @@ jobs:
         run: |
           choco install haxe --no-progress
           echo 'C:\ProgramData\chocolatey\lib\haxe' >> "$GITHUB_PATH"
-      # Wheels only: a user needs no compiler.
       - run: pip wheel --no-deps --wheel-dir dist .
+      # Wheels only, since a user may have no compiler.
       - run: >-
-          pip install --only-binary :all: "$(echo dist/*.whl)[play,gameboy,web]"
-          "gymnasium${{ matrix.versions.gymnasium }}" hypothesis pytest pytest-xdist vncdotool xmlschema
-      - run: scripts/test-core
+          pip install --only-binary :all: "$(echo dist/*.whl)[play,train,gameboy,web,test]"
+          "gymnasium${{ matrix.versions.gymnasium }}" lupa
+      # Ray, Chromium and stable-retro are left to the other job.
+      - run: >-
+          python -m pytest --numprocesses auto --dist loadfile
+          --ignore tests/agents/test_cluster.py --ignore tests/web/test_pages.py

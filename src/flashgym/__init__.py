@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from flashgym.env.registration import register_games
 from flashgym.errors import CompatibilityWarning, Error, GameCrash, ScenarioWarning, VariableError
+from flashgym.stacks import give_threads_room
 
 if TYPE_CHECKING:
     # These three need an extra, so `from flashgym import *` leaves them out.
@@ -65,4 +66,5 @@ def __dir__() -> list[str]:
     return __all__
 
 
+give_threads_room()
 register_games()

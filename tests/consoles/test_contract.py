@@ -2,6 +2,7 @@ import pytest
 
 from support.cartridges import game_boy_walker, mega_drive_walker, write_cartridge
 from support.contract import MachineContract
+from support.extras import need_stable_retro
 
 
 class Walker(MachineContract):
@@ -18,4 +19,5 @@ class TestGameBoy(Walker):
 class TestMegaDrive(Walker):
     @pytest.fixture
     def game(self, tmp_path):
+        need_stable_retro()
         return write_cartridge(tmp_path, "walker.md", mega_drive_walker())

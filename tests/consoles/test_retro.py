@@ -22,7 +22,9 @@ from flashgym.library.importing import import_games
 from flashgym.task.lua import Scripts
 from support.cartridges import COUNTERS, mega_drive_walker
 from support.commands import report
+from support.extras import need_stable_retro
 
+need_stable_retro()
 with warnings.catch_warnings(action="ignore"):
     import stable_retro
 

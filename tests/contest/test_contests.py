@@ -16,6 +16,7 @@ from flashgym.contest.referee import Referee
 from flashgym.contest.rules import find_contest
 from support.commands import command, report
 from support.contests import RULES, RUNNERS_SCORE, write_contest
+from support.extras import need_stable_retro
 
 STAY, LEFT, RIGHT = range(3)
 
@@ -170,6 +171,7 @@ def test_the_shipped_contests():
     listed = {each["name"]: (each["train"], each["test"]) for each in report("contest", "list")}
     assert listed == {"bundled": (1, 2), "flash": (7, 3), "sonic": (47, 11)}
     assert flashgym.contest.make("bundled", "Juggle chords").reset()[0].shape == (56, 56, 1)
+    need_stable_retro()
     with pytest.raises(flashgym.Error, match="SonicTheHedgehog-Genesis-v0 needs the file"):
         flashgym.contest.make("sonic")
 

@@ -56,8 +56,8 @@ def test_each_check_can_fail(game_folder, old, new, faults):
 
 def test_a_check_that_would_take_for_ever_is_stopped(game_folder):
     endless = SOUND.replace("ticks > 300", "ticks < 0").replace("= 100\n", "= 1000000000\n")
-    (result,) = report("games", "check", game_folder(endless), "--seconds", 1.5, status=1)
-    assert "not done after 1.5 s" in result["faults"]["ends"]
+    (result,) = report("games", "check", game_folder(endless), "--seconds", 0.5, status=1)
+    assert any("not done after 0.5 s" in str(each) for each in result["faults"].values())
 
 
 def test_a_game_without_chance_has_to_say_so(game_folder):

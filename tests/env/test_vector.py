@@ -179,6 +179,16 @@ def test_an_error_in_a_worker_names_its_game(game_folder):
     envs.close()
 
 
+@pytest.mark.parametrize("game", [BALANCE, "Voxel/Flat-v0"])
+def test_a_seed_reaches_the_generator_that_wrappers_use_and_a_mask_is_not_indices(game):
+    envs = flashgym.make_vec(game, 2, workers=0)
+    envs.reset(seed=7)
+    assert envs.np_random.random() == np.random.default_rng(7).random()
+    with pytest.raises(flashgym.Error, match="so many flags"):
+        envs.reset(options={"reset_mask": [0, 1]})
+    envs.close()
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_a_worker_that_dies_raises_at_once():
     envs = flashgym.make_vec(BALANCE, 2, workers=2)

@@ -1,8 +1,13 @@
 """A game that runs away is stopped with its cause, and a restore revives it."""
 
+import subprocess
+import sys
+from types import SimpleNamespace
+
 import pytest
 
 import flashgym
+from flashgym.flash.drawing import painter
 from flashgym.flash.engine import watchdog
 from support.swf import avm1_movie, avm2_movie
 
@@ -52,6 +57,34 @@ def test_a_runaway_is_stopped(play, monkeypatch, name):
     machine.restore(before)
     machine.advance(3)
     assert machine.read(switch) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems size threads' stacks alike")
+def test_recursion_on_a_thread_is_survived_where_stacks_are_unlimited(tmp_path):
+    (tmp_path / "a.swf").write_bytes(avm2_movie("f();", "function f():Int { return f() + 1; }"))
+    code = "import flashgym; flashgym.Game('a.swf', fps=30).next_frame()"
+    shell = ["sh", "-c", 'ulimit -s unlimited; exec "$0" -c "$1"', sys.executable, code]
+    done = subprocess.run(shell, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "it recurses" in done.stderr) == (1, True)
+
+
+def test_a_picture_that_takes_too_long_is_given_up(play, monkeypatch):
+    machine = play(avm2_movie("for (i in 0...1000) box(i, 0, 0, 100, 80).alpha = 0.5;"))
+    machine.screen((2, 2))
+    monkeypatch.setattr(painter, "watchdog", SimpleNamespace(TIME_LIMIT=0.01))
+    with pytest.raises(flashgym.GameCrash, match="cannot be drawn within"):
+        machine.screen((2000, 2000))
+
+
+@pytest.mark.parametrize(("megabytes", "status"), [(1, "flushed"), (17, "refused")])
+def test_shared_objects_have_a_limit(play, megabytes, status):
+    code = f"""
+        var kept = SharedObject.getLocal("a"), bytes = new ByteArray();
+        bytes.length = {megabytes} << 20;
+        kept.data.bytes = bytes;
+        try say(kept.flush()) catch (_:Dynamic) say("refused");
+    """
+    assert play(avm2_movie(code)).traces == [status]
 
 
 def test_layers_without_end_are_not_drawn(play):

@@ -26,15 +26,15 @@ _BROWSER_NAMES = {
 
 class Window:
     def __init__(self, title: str, size: Size, buttons: Collection[str]) -> None:
+        zoom = max(1, _SMALLEST_SIDE // min(size))
         try:
             pygame.display.init()
             if pygame.display.get_driver() in ("offscreen", "dummy"):
                 raise pygame.error("there is no display")
+            self._window = pygame.Window(title, (size[0] * zoom, size[1] * zoom), resizable=True)
         except pygame.error as cause:
             raise Error(f"A window cannot be opened: {cause}. Record a replay instead.") from None
         self._size = size
-        zoom = max(1, _SMALLEST_SIDE // min(size))
-        self._window = pygame.Window(title, (size[0] * zoom, size[1] * zoom), resizable=True)
         self._clock = pygame.time.Clock()
         self._keyboard = Keyboard(buttons)
         self._down: set[str] = set()

@@ -97,7 +97,9 @@ class TerrainVectorEnv(VectorEnv[Any, Any, Any]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, Info]:
         which = np.zeros(self.num_envs, bool)
-        for index, each in reset_seeds(self.num_envs, seed, options).items():
+        seeds = reset_seeds(self.num_envs, seed, options)
+        super().reset(seed=seeds.get(0))  # wrappers draw on this generator
+        for index, each in seeds.items():
             self._begin(index, each)
             which[index] = True
         return self._observe(which, False), self._info(which, which)

@@ -143,6 +143,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> tuple[Any, Info]:
         """A single seed gives the environments that seed and the ones after it."""
         seeds = reset_seeds(self.num_envs, seed, options)
+        super().reset(seed=seeds.get(0))  # wrappers draw on this generator
         self._exchange(None, len(self._stepping), self._stepped)
         self._stepping, self._stepped = set(), {}
         infos = dict(zip(seeds, self._ask("reset", seeds), strict=True))

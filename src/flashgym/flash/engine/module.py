@@ -5,7 +5,6 @@ import functools
 import hashlib
 import importlib.metadata
 import platform
-import sys
 from pathlib import Path
 
 import filelock
@@ -15,12 +14,10 @@ from wasmtime import _ffi
 from flashgym.errors import Error
 from flashgym.flash.engine.patcher import apply_patches
 from flashgym.folders import cache_folder, write_atomically
+from flashgym.stacks import NATIVE_STACK
 
 _HERE = Path(__file__).parent
 RUFFLE_VERSION = "0.6.0"
-# Scripts recurse on the calling thread's own stack, which is 2 MB at least on Windows and 8 MB
-# elsewhere.
-NATIVE_STACK = 1_500_000 if sys.platform == "win32" else 4_000_000
 
 
 def _patches() -> str:

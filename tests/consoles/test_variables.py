@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 import flashgym
 from flashgym.consoles.addresses import Type
 from support.cartridges import game_boy_walker, mega_drive_walker, write_cartridge
+from support.extras import need_stable_retro
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,8 @@ def test_what_is_encoded_decodes(order, form, width, data):
 
 @pytest.fixture(params=[("w.gbc", 0xC101), ("w.md", 0xFF0101)], ids=["game boy", "mega drive"])
 def console(request, tmp_path):
+    if "w.md" in request.param:
+        need_stable_retro()
     name, address = request.param
     data = mega_drive_walker() if name == "w.md" else game_boy_walker(color=True)
     with flashgym.load(write_cartridge(tmp_path, name, data)) as machine:

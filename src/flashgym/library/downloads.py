@@ -1,6 +1,7 @@
 """Fetch files from addresses that the user gives."""
 
 import http.client
+import urllib.error
 import urllib.request
 from urllib.parse import quote
 
@@ -20,6 +21,9 @@ def download(url: str, limit: int) -> bytes:
         with urllib.request.urlopen(quote(url, safe="%/:?&=#+@[],;~"), timeout=_TIMEOUT) as answer:
             data: bytes = b"" if (answer.length or 0) > limit else answer.read(limit + 1)
             left = answer.length or 0
+    except urllib.error.HTTPError as refusal:
+        with refusal:
+            raise Error(f"{url} cannot be downloaded: {refusal.reason}.") from None
     except (OSError, ValueError, http.client.HTTPException) as cause:
         raise Error(f"{url} cannot be downloaded: {getattr(cause, 'reason', cause)}.") from None
     if len(data) + left > limit:

@@ -31,7 +31,7 @@ def reset_seeds(count: int, seed: Any, options: dict[str, Any] | None) -> dict[i
         seeds = range(first := check_whole_number("seed", seed, minimum=0), first + count)
     unknown = dict(options or {})
     mask = np.asarray(unknown.pop("reset_mask", [True] * count))
-    if unknown or len(seeds) != count or (mask.shape, mask.dtype) != ((count,), bool):
+    if unknown or len(seeds) != count or mask.shape != (count,) or mask.dtype != bool:
         raise Error(
             f"reset() takes one seed or {count}, and no option but a reset_mask of so many flags."
         )

@@ -86,7 +86,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, cause):
 
 def test_files_past_the_limits_are_refused(tmp_path):
     with (tmp_path / "large.swf").open("wb") as file:
-        file.truncate(1 << 40)
+        file.truncate(257 << 20)
     packer = zlib.compressobj()
     megabyte = packer.compress(bytes(1 << 20)) + packer.flush(zlib.Z_FULL_FLUSH)
     (tmp_path / "bomb.swf").write_bytes(b"CWS\x08\0\0\0\0" + megabyte + megabyte[2:] * 20_000)

@@ -66,7 +66,10 @@ class Task:
             from flashgym.task.lua import Scripts
 
             self._scripts = Scripts(manifest, machine, self.readings)
-        self.scores_frames = manifest.options.score_each == "frame"
+        has_rules = manifest.rewards or manifest.end or manifest.prompts or manifest.lua
+        self.scores_frames = manifest.options.score_each == "frame" and bool(
+            has_rules or reward_function
+        )
         """If not, frames can be run on the machine directly, and `finish_step` scores them."""
         self._step_terms = [
             (name, term) for name, term in self._terms.items() if term.reward.kind == "step"

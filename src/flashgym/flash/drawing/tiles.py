@@ -83,8 +83,16 @@ def touches(item: Any, tiles: Flags, shift: int) -> bool:
 
 @compiled
 def copy_tiles(source: Bitmap, target: Bitmap, tiles: Flags, shift: int) -> None:
-    for y in range(source.shape[0]):
-        row = tiles[y >> shift]
-        for x in range(source.shape[1]):
-            if row[x >> shift]:
-                target[y, x] = source[y, x]
+    height, width = source.shape
+    for row in range(tiles.shape[0]):
+        column = 0
+        while column < tiles.shape[1]:
+            first = column
+            while column < tiles.shape[1] and tiles[row, column]:
+                column += 1
+            left, right = np.uint64(first << shift), np.uint64(min(column << shift, width))
+            for y in range(row << shift, min(row + 1 << shift, height) if left < right else 0):
+                read, write = source[y], target[y]
+                for x in range(left, right):
+                    write[x] = read[x]
+            column += 1

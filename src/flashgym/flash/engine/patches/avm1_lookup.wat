@@ -1,16 +1,19 @@
 ;; AVM1 looks up every variable by name, several times over, hashing the name afresh each time with
 ;; a call per character. These find the same entries with less work.
 
-;; Ruffle's hash of a name: FNV over its lower-case form. It is remembered for short names, by content.
-(@define (@hash_of %characters %length)
-  (local.set $text (v128.and (v128.load %characters)
+(@define (@short_text %characters %length) ;; its first 16 bytes, with zeros after its end
+  (v128.and (v128.load %characters)
     (i8x16.gt_s (i8x16.splat %length) (v128.const i8x16 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15))))
+
+;; Ruffle's hash of a name: FNV over its lower-case form. It is remembered for short names, by content.
+(@define (@hash_of %characters %length %if_unknown)
+  (local.set $text (@short_text %characters %length))
   (local.set $memo (i32.and (i32.shl %characters (i32.const 2)) (i32.const 0x3fe0)))
   (local.set $hash (i32.load offset=NAME_HASHES (i32.add (local.get $memo) (i32.const 20))))
   (if (i32.or
         (v128.any_true (v128.xor (local.get $text) (v128.load offset=NAME_HASHES (local.get $memo))))
         (i32.ne (i32.load offset=NAME_HASHES (i32.add (local.get $memo) (i32.const 16))) (i32.add %length (i32.const 1))))
-    (then (local.set $hash (call $hash_name %characters %length (local.get $memo) (local.get $text))))))
+    (then %if_unknown)))
 
 (func $hash_name (param $characters i32) (param $length i32) (param $memo i32) (param $text v128) (result i32)
   (local $hash i32) (local $unit i32) (local $index i32)
@@ -41,13 +44,23 @@
   (local.get $hash))
 
 ;; The entry for a name in a property map, or 0. The map is a SwissTable of indices of entries.
-(func $find_property (param $map i32) (param $name i32) (param $exact i32) (result i32)
+;; The usual search makes no call, and so keeps all in registers; else it starts again, thoroughly.
+(func $find_property
+  (@search (@thoroughly) (@thoroughly)))
+(func $find_thoroughly
+  (@search
+    (local.set $hash (call $hash_name (local.get $characters) (local.get $length) (local.get $memo) (local.get $text)))
+    (if (call $names_match (local.get $key) (local.get $name) (local.get $exact)) (then (return (local.get $entry))))))
+(@define (@thoroughly) (return_call $find_thoroughly (local.get $map) (local.get $name) (local.get $exact)))
+
+(@define (@search %if_unknown %if_spelled_otherwise)
+  (param $map i32) (param $name i32) (param $exact i32) (result i32)
   (local $characters i32) (local $length i32) (local $hash i32) (local $memo i32) (local $text v128)
   (local $group v128) (local $at i32) (local $stride i32) (local $matches i32) (local $entry i32) (local $key i32)
   (if (i32.eqz (i32.load offset=VEC_LENGTH (local.get $map))) (then (return (i32.const 0))))
   (local.set $characters (i32.load (local.get $name)))
   (local.set $length (i32.load offset=4 (local.get $name)))
-  (@hash_of (local.get $characters) (local.get $length))
+  (@hash_of (local.get $characters) (local.get $length) %if_unknown)
   (local.set $at (local.get $hash))
   (loop $next_group
     (local.set $at (i32.and (local.get $at) (i32.load offset=MAP_MASK (local.get $map))))
@@ -71,8 +84,7 @@
                     (i32.ctz (i8x16.bitmask (i8x16.ne (local.get $text) (v128.load (i32.load (local.get $key))))))
                     (local.get $length))
                   (then (return (local.get $entry))))))
-              (if (call $names_match (local.get $key) (local.get $name) (local.get $exact))
-                (then (return (local.get $entry))))))
+              %if_spelled_otherwise))
           (local.set $matches (i32.and (local.get $matches) (i32.sub (local.get $matches) (i32.const 1))))
           (br $next_match))))
     (@add $stride 8)
@@ -164,36 +176,6 @@
 
 (@rewrite "<MovieClip>::is_button_mode" "call $'<AvmString>::new_utf8::<&str>'" "call $borrow_string" 7)
 
-;; Any name that a clip lacks is looked for among its children, of which there may be thousands.
-(func $child_by_name (@replace "<DisplayObjectContainer as TDisplayObjectContainer>::child_by_name" $search_children)
-  (param $result i32) (param $kind i32) (param $clip i32) (param $characters i32) (param $length i32) (param $exact i32)
-  (local $list i32) (local $child i32) (local $end i32) (local $name i32)
-  (local.set $list (i32.add (local.get $clip) (i32.const CLIP_CHILDREN)))
-  (block $ask_ruffle
-    (br_if $ask_ruffle (i32.ne (local.get $kind) (i32.const CONTAINER_CLIP)))
-    (local.set $list (i32.add (i32.load offset=CHILDREN_RENDER_LIST (local.get $list)) (i32.const RC_VEC)))
-    (local.set $child (i32.sub (i32.load offset=VEC_POINTER (local.get $list)) (i32.const 8)))
-    (local.set $end (i32.add (local.get $child) (i32.shl (i32.load offset=VEC_LENGTH (local.get $list)) (i32.const 3))))
-    (br_if $ask_ruffle (i32.load8_u offset=CHILDREN_PENDING_REMOVAL (i32.add (local.get $clip) (i32.const CLIP_CHILDREN))))
-    (br_if $ask_ruffle (i32.lt_s (local.get $length) (i32.const 1)))
-    (loop $next
-      (if (i32.eq (local.get $child) (local.get $end))
-        (then (i32.store (local.get $result) (i32.const -1)) (return)))
-      (@add $child 8)
-      (br_if $next (i32.eqz (local.tee $name (i32.load offset=DISPLAY_NAME (i32.load offset=4 (local.get $child))))))
-      (br_if $ask_ruffle (i32.lt_s (i32.load offset=4 (local.get $name)) (i32.const 0))) ;; wide
-      (br_if $next (i32.ne (i32.load offset=4 (local.get $name)) (local.get $length)))
-      ;; Numbered names differ at the end. In Latin-1, case is one bit.
-      (br_if $next (i32.and (i32.const 0xdf) (i32.xor
-        (i32.load8_u (i32.sub (i32.add (local.get $characters) (local.get $length)) (i32.const 1)))
-        (i32.load8_u (i32.sub (i32.add (i32.load (local.get $name)) (local.get $length)) (i32.const 1))))))
-      (br_if $next (i32.eqz (call $names_match (local.get $name)
-        (call $borrow_string (i32.const 0) (local.get $characters) (local.get $length)) (local.get $exact)))))
-    (i64.store (local.get $result) (i64.load (local.get $child)))
-    (return))
-  (return_call $search_children (local.get $result) (local.get $kind) (local.get $clip)
-    (local.get $characters) (local.get $length) (local.get $exact)))
-
 ;; Each time a clip is pushed on the stack, Ruffle prints its path and parses it into a new
 ;; reference. The last one serves while the path is the same, which a hash of the clip's line of
 ;; names shows: until the next collection, an address stands for one object.
@@ -214,7 +196,7 @@
       (then
         (local.set $clip (i32.load offset=DISPLAY_PARENT (i32.add (local.get $clip) (i32.const 4))))
         (br $up))))
-  (local.set $memo (i32.add (i32.const CLIP_REFERENCES) (i32.and (i32.wrap_i64 (i64.shr_u (local.get $line) (i64.const 40))) (i32.const 0x3ff0))))
+  (local.set $memo (@memo CLIP_REFERENCES (local.get $line)))
   (local.set $reference (i32.load offset=8 (local.get $memo)))
   (if (i64.eq (i64.load (local.get $memo)) (local.get $line))
     (then (if (i32.load offset=REFERENCE_OBJECT (local.get $reference)) (then (return (local.get $reference))))))
@@ -224,6 +206,8 @@
       (i32.store offset=8 (local.get $memo) (local.get $reference))))
   (local.get $reference))
 
+(@define (@memo %table %hash) ;; one of its 1,024 entries of 16 bytes
+  (i32.add (i32.const %table) (i32.and (i32.wrap_i64 (i64.shr_u %hash (i64.const 40))) (i32.const 0x3ff0))))
 (@define (@mix %hash %word)
   (local.set %hash (i64.mul (i64.const 0x9e3779b97f4a7c15)
     (i64.xor (i64.rotl (local.get %hash) (i64.const 32)) (i64.extend_i32_u %word)))))

@@ -29,6 +29,12 @@
   (@set MOUSE_CHECKED_AT (i32.add (call $script_progress) (i32.const 16384))) ;; the tick times the frame next
   (call $"<Player>::update_mouse_state" (local.get 0) (local.get 1) (local.get 2) (local.get 3)))
 
+;; After a goto, Ruffle walks the whole stage twice for ActionScript 3's sake, even if there is none.
+(func $finish_goto (@replace "frame_lifecycle::run_inner_goto_frame" $run_phases_after_goto) (param i32 i32 i32 i32)
+  (if (i32.and (i32.load8_u offset=MOVIE_ATTRIBUTES (i32.load (i32.load offset=UPDATE_MOVIE (local.get 0))))
+               (i32.const USES_AVM2))
+    (then (call $run_phases_after_goto (local.get 0) (local.get 1) (local.get 2) (local.get 3)))))
+
 ;; The event is a PlayerEvent at REQUEST.
 (func $event (export "event")
   (drop (call $"<Player>::handle_event" (@get PLAYER) (i32.const REQUEST)))

@@ -7,7 +7,6 @@ import torch
 import flashgym
 from flashgym.agents.arena import open_arena
 from flashgym.agents.networks import as_tensors
-from flashgym.agents.plan import interface_of
 from support.games import HURDLES_MANIFEST, SIGNPOST_MANIFEST, hurdles, signpost
 
 QUICK = {
@@ -75,8 +74,7 @@ def test_only_a_truncated_episode_has_a_future(algo, ending, value, game_folder,
     )
 
     run = flashgym.Run(out)
-    with run.make_env() as env:
-        agent = run.make_agent(interface_of(env), run.load_checkpoint("latest"))
+    agent = run.policy().agent
     with open_arena(run.find_game(), {}, run.plan.chosen, itertools.count(), 0) as arena:
         seen = arena.observations
         assert getattr(arena.step(np.zeros(arena.count, int)), ending).all()

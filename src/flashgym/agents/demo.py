@@ -64,7 +64,7 @@ def _film(agent: Agent, frameskip: int, path: Path) -> None:
 
 def run_demo(folder: Path, seed: int, report: Report) -> DemoResult:
     gif, curve = folder / "juggle.gif", folder / "learning-curve.png"
-    report("Starting Juggle (the first time, this compiles the engine)", 0)
+    report("Starting Juggle", 0)
     with make(GAME, **_OPTIONS) as env:
         interface, options, rate = interface_of(env), env.options, env.machine.frame_rate
     before = _mean_score(RandomAgent(interface, seed))

@@ -104,8 +104,7 @@ def play_trial(trial: Trial) -> list[Episode]:
                 from flashgym.agents.networks import one_thread
 
                 stack.enter_context(one_thread())
-            agent = trial.plan.make_agent(trial.interface, "cpu")
-            agent.load(trial.tensors)
+            agent = trial.plan.make_agent(trial.interface, "cpu", trial.tensors)
         return play_seeds(agent, trial.game, trial.options, settings, trial.seeds, trial.greedy)
 
 
@@ -181,7 +180,6 @@ def evaluate(
         # Settled here, so that workers need no file but the game's.
         interface, options = interface_of(env), {"state": env.after}
         found = FoundGame(found.name, env.manifest, found.path)
-    opened.make_agent(interface, saved)
 
     parts = min(episodes, max(_JOBS, usable_cores(), episodes // 50 if ray else 0))
     trials = [

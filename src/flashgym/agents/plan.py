@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from flashgym.agents.agent import Agent, Interface
+from flashgym.agents.agent import Agent, Interface, Tensors
 from flashgym.agents.arena import name_parts
 from flashgym.agents.jerk import Jerk
 from flashgym.agents.settings import (
@@ -19,6 +19,7 @@ from flashgym.agents.settings import (
 from flashgym.agents.tabular import TabularAgent
 from flashgym.env.game_env import GameEnv
 from flashgym.env.replay import Replay
+from flashgym.errors import Error
 from flashgym.task.manifest import Count, Manifest, Number, Table
 
 FORMAT = 1
@@ -53,7 +54,21 @@ class Plan(Table):
     def chosen(self) -> Settings:
         return choose_settings(self.algo, "cpu", self.settings)
 
-    def make_agent(self, interface: Interface, device: str) -> Agent:
+    def make_agent(
+        self, interface: Interface, device: str, tensors: Tensors | None = None
+    ) -> Agent:
+        agent = self._new_agent(interface, device)
+        try:
+            if tensors is not None:
+                agent.load(tensors)
+        except (LookupError, ValueError, RuntimeError):
+            raise Error(
+                f"The checkpoint does not fit the {self.algo} agent that its run describes."
+                " One of them was edited, or comes from another run."
+            ) from None
+        return agent
+
+    def _new_agent(self, interface: Interface, device: str) -> Agent:
         match settings := self.chosen:
             case ActorCriticSettings():
                 from flashgym.agents.actor_critic import ActorCritic

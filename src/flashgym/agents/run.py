@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from flashgym.agents.agent import Agent, Interface, Tensors
+from flashgym.agents.agent import Tensors
 from flashgym.agents.plan import FORMAT, Plan, interface_of
 from flashgym.agents.policy import Policy
 from flashgym.env.game_env import GameEnv, make
@@ -106,21 +106,8 @@ class Run:
             raise Error(f"{path} is not a checkpoint, or is damaged.") from None
         return Checkpoint(validate(Standing, standing, str(path)), tensors, best_actions, visits)
 
-    def make_agent(
-        self, interface: Interface, checkpoint: Checkpoint | None, device: str = "cpu"
-    ) -> Agent:
-        agent = self.plan.make_agent(interface, device)
-        try:
-            if checkpoint:
-                agent.load(checkpoint.tensors)
-        except (LookupError, ValueError, RuntimeError):
-            raise Error(
-                f"The checkpoint in {self.folder} does not fit the {self.plan.algo} agent that"
-                f" {PLAN_NAME} describes. One of them was edited, or comes from another run."
-            ) from None
-        return agent
-
     def policy(self, checkpoint: str = "latest", greedy: bool = False) -> Policy:
         with self.make_env() as env:
-            agent = self.make_agent(interface_of(env), self.load_checkpoint(checkpoint))
+            interface = interface_of(env)
+        agent = self.plan.make_agent(interface, "cpu", self.load_checkpoint(checkpoint).tensors)
         return Policy(agent, self.plan.chosen.frame_stack, greedy)

@@ -118,7 +118,7 @@ def train(
         run = Run(folder, plan)
         start = run.load_checkpoint("latest") if run.checkpoint_path("latest").exists() else None
         with run.make_env() as env:
-            agent = run.make_agent(interface_of(env), start, device)
+            agent = plan.make_agent(interface_of(env), device, start.tensors if start else None)
         session = Session(run, agent, start, began)
         if plan.budget.share_spent(session.standing.steps, session.standing.seconds) < 1:
             report(f"Starting {plan.chosen.envs} environments", 0)

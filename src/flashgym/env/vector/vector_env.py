@@ -125,14 +125,17 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             self.close()  # interrupted, or a worker has died: the conversation cannot be resumed
             raise
 
-    def _ask(self, method: str, arguments: dict[int, Any]) -> list[Any]:
+    def _ask(self, method: str, arguments: dict[int, Any], is_bulky: bool = False) -> list[Any]:
+        """A pipe slows down with the size of a message, so bulky ones go one at a time."""
         if self._stepping:
             raise Error(
                 f"Environments {sorted(self._stepping)} are still stepping."
                 f" Call recv() for them first."
             )
         answers: Answers = {}
-        self._exchange(Request(method, arguments), len(arguments), answers)
+        parts = [dict([each]) for each in arguments.items()] if is_bulky else [arguments]
+        for part in parts:
+            self._exchange(Request(method, part), len(answers) + len(part), answers)
         return _checked([answers[index] for index in arguments])
 
     def reset(
@@ -210,12 +213,12 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         return steps
 
     def snapshot(self) -> list[SlotSnapshot]:
-        return self._ask("snapshot", dict.fromkeys(range(self.num_envs)))
+        return self._ask("snapshot", dict.fromkeys(range(self.num_envs)), is_bulky=True)
 
     def restore(self, snapshots: Sequence[SlotSnapshot]) -> tuple[Any, Info]:
         """Takes what `snapshot` returned, or any list of its items: one for each environment."""
         check_snapshots(snapshots, SlotSnapshot, self.num_envs)
-        infos = self._ask("restore", dict(enumerate(snapshots)))
+        infos = self._ask("restore", dict(enumerate(snapshots)), is_bulky=True)
         return self._buffer.read(slice(None)), collate(infos)
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:

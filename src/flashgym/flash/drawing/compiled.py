@@ -5,6 +5,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -12,51 +13,59 @@ Words: TypeAlias = NDArray[np.int32]
 Hash: TypeAlias = np.uint64
 
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
 def compiled(function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
-@compiled
+def inner(function: Function) -> Function:
+    """For what only compiled code calls. Without a way in from Python, it compiles sooner."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+@inner
 def word(memory: Words, address: int) -> int:
     return int(memory[address >> 2])
 
 
-@compiled
+@inner
 def byte(memory: Words, address: int) -> int:
     return word(memory, address) >> 8 * (address & 3) & 0xFF
 
 
-@compiled
+@inner
 def short(memory: Words, address: int) -> int:
     return int(np.int16(word(memory, address) >> 8 * (address & 2)))
 
 
-@compiled
+@inner
 def single(memory: Words, address: int) -> float:
     return float(np.int32(memory[address >> 2]).view(np.float32))
 
 
-@compiled
+@inner
 def mix(state: Hash, value: Any) -> Hash:
     product = (np.uint64(state) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     return (product ^ product >> np.uint64(29)) + np.uint64(1)
 
 
-@compiled
+@inner
 def mix_words(state: Hash, memory: Words, address: int, size: int) -> Hash:
     for offset in range(0, size, 4):
         state = mix(state, word(memory, address + offset))
     return state
 
 
-@compiled
+@inner
 def stored_hash(memory: Words, address: int) -> Hash:
     return np.uint64(
         np.int64(word(memory, address)) & 0xFFFFFFFF | np.int64(word(memory, address + 4)) << 32
     )
 
 
-@compiled
+@inner
 def store_hash(memory: Words, address: int, value: Hash) -> None:
     memory[address >> 2] = np.int32(value)
     memory[(address >> 2) + 1] = np.int32(value >> np.uint64(32))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from flashgym.flash.drawing.compiled import Hash, Words, byte, compiled, mix, mix_words, word
+from flashgym.flash.drawing.compiled import Hash, Words, byte, compiled, inner, mix, mix_words, word
 from flashgym.flash.engine import layout
 
 _BLURS, _ITEM_SIZES = np.array(layout.FILTER_BLURS), np.array(layout.FILTER_ITEM_SIZES)
@@ -13,7 +13,7 @@ _FIXED = 65536
 _MAX_REACH = 1024.0
 
 
-@compiled
+@inner
 def is_filtered(memory: Words, command: int) -> bool:
     return (
         word(memory, command) == layout.COMMAND_BLEND
@@ -51,7 +51,7 @@ def blur_of(memory: Words, record: int) -> tuple[float, float, float, float, flo
     return across, down, distance * math.cos(angle), distance * math.sin(angle), strength, flags
 
 
-@compiled
+@inner
 def reach(memory: Words, command: int, scale: float) -> float:
     """How many of the picture's pixels a group's filters can move anything."""
     total = 0.0
@@ -63,7 +63,7 @@ def reach(memory: Words, command: int, scale: float) -> float:
     return float(math.ceil(min(total, _MAX_REACH) * scale))
 
 
-@compiled
+@inner
 def mix_filters(state: Hash, memory: Words, command: int) -> Hash:
     for record in filter_addresses(memory, command):
         state = mix_words(state, memory, record, layout.FILTER_SIZE)

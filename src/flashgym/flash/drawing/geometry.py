@@ -9,7 +9,7 @@ from flashgym.flash.drawing.compiled import (
     Hash,
     Words,
     byte,
-    compiled,
+    inner,
     mix,
     mix_words,
     short,
@@ -27,27 +27,27 @@ GRADIENT_RADIUS = 16384.0  # twips
 NOTHING = (math.inf, math.inf, -math.inf, -math.inf)
 
 
-@compiled
+@inner
 def scaling(x: float, y: float) -> Matrix:
     return (x, 0.0, 0.0, y, 0.0, 0.0)
 
 
-@compiled
-def multiply(outer: Matrix, inner: Matrix) -> Matrix:
+@inner
+def multiply(outer: Matrix, within: Matrix) -> Matrix:
     a, b, c, d, _, _ = outer
-    x, y = apply(outer, inner[4], inner[5])
+    x, y = apply(outer, within[4], within[5])
     return (
-        a * inner[0] + c * inner[1], b * inner[0] + d * inner[1],
-        a * inner[2] + c * inner[3], b * inner[2] + d * inner[3], x, y,
+        a * within[0] + c * within[1], b * within[0] + d * within[1],
+        a * within[2] + c * within[3], b * within[2] + d * within[3], x, y,
     )  # fmt: skip
 
 
-@compiled
+@inner
 def apply(matrix: Matrix, x: float, y: float) -> tuple[float, float]:
     return matrix[0] * x + matrix[2] * y + matrix[4], matrix[1] * x + matrix[3] * y + matrix[5]
 
 
-@compiled
+@inner
 def transform_box(matrix: Matrix, box: Box, margin: float) -> Box:
     x, y = apply(matrix, (box[0] + box[2]) / 2, (box[1] + box[3]) / 2)
     half_width, half_height = (box[2] - box[0]) / 2, (box[3] - box[1]) / 2
@@ -58,12 +58,12 @@ def transform_box(matrix: Matrix, box: Box, margin: float) -> Box:
     return x - reach_x, y - reach_y, x + reach_x, y + reach_y
 
 
-@compiled
+@inner
 def union(a: Box, b: Box) -> Box:
     return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
 
 
-@compiled
+@inner
 def pixels_touched(box: Box, limit: Box) -> Box:
     """Round a box outwards, allowing for Skia's single precision, and cut it to the limit."""
     left, top = max(np.floor(box[0] - 0.001), limit[0]), max(np.floor(box[1] - 0.001), limit[1])
@@ -71,22 +71,22 @@ def pixels_touched(box: Box, limit: Box) -> Box:
     return (left, top, right, bottom) if left < right and top < bottom else NOTHING
 
 
-@compiled
+@inner
 def is_empty(box: Box) -> bool:
     return box[0] > box[2]
 
 
-@compiled
-def contains(outer: Box, inner: Box) -> bool:
+@inner
+def contains(outer: Box, within: Box) -> bool:
     return (
-        outer[0] <= inner[0]
-        and outer[1] <= inner[1]
-        and inner[2] <= outer[2]
-        and inner[3] <= outer[3]
+        outer[0] <= within[0]
+        and outer[1] <= within[1]
+        and within[2] <= outer[2]
+        and within[3] <= outer[3]
     )
 
 
-@compiled
+@inner
 def command_matrix(memory: Words, at: int) -> Matrix:
     """A command's matrix, in pixels."""
     return (
@@ -95,20 +95,20 @@ def command_matrix(memory: Words, at: int) -> Matrix:
     )  # fmt: skip
 
 
-@compiled
+@inner
 def fill_kind(memory: Words, path: int) -> int:
     first = word(memory, path + layout.PATH_STYLE)
     return layout.FILL_FOCAL if first >= 0 else first & 0xFF
 
 
-@compiled
+@inner
 def fill_value(memory: Words, path: int) -> int:
     """The address of a path's colour, gradient or bitmap matrix."""
     is_focal = fill_kind(memory, path) == layout.FILL_FOCAL
     return path + layout.PATH_STYLE + (0 if is_focal else layout.FILL_VALUE)
 
 
-@compiled
+@inner
 def fill_matrix(memory: Words, path: int) -> Matrix:
     """From a bitmap's pixels, or a gradient of radius 1, to the shape's twips."""
     at, scale = fill_value(memory, path), 1 / 65536
@@ -121,12 +121,12 @@ def fill_matrix(memory: Words, path: int) -> Matrix:
     return a, b, c, d, float(word(memory, at + 16)), float(word(memory, at + 20))
 
 
-@compiled
+@inner
 def is_stroke(memory: Words, path: int) -> bool:
     return byte(memory, path + layout.PATH_IS_FILL) == 0
 
 
-@compiled
+@inner
 def stroke_width(memory: Words, path: int, matrix: Matrix) -> float:
     """In stage pixels. Flash draws no line thinner than one."""
     flags = short(memory, path + layout.PATH_STYLE + layout.LINE_FLAGS)
@@ -140,12 +140,12 @@ def stroke_width(memory: Words, path: int, matrix: Matrix) -> float:
     return max(1.0, word(memory, path + layout.PATH_STYLE + layout.LINE_WIDTH) / TWIPS * scale)
 
 
-@compiled
+@inner
 def segment_points(verb: int) -> int:
     return max(verb, 1)
 
 
-@compiled
+@inner
 def measure_path(memory: Words, path: int) -> tuple[Hash, Box]:
     """A hash of the outline and style, and the bounds in twips. Both are kept in the path."""
     bounds = path + layout.PATH_BOUNDS
@@ -169,7 +169,7 @@ def measure_path(memory: Words, path: int) -> tuple[Hash, Box]:
     )  # fmt: skip
 
 
-@compiled
+@inner
 def _style_hash(memory: Words, path: int) -> Hash:
     """Field by field, since padding holds whatever was there before."""
     style, kind, value = path + layout.PATH_STYLE, fill_kind(memory, path), fill_value(memory, path)

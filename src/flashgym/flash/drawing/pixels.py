@@ -9,6 +9,7 @@ from flashgym.flash.drawing.compiled import (
     Hash,
     Words,
     compiled,
+    inner,
     mix,
     short,
     store_hash,
@@ -91,7 +92,7 @@ def shrink(pixels: Bitmap, x_shift: int, y_shift: int) -> Bitmap:
     return result
 
 
-@compiled
+@inner
 def _scale_colors(pixel: Any, numerator: int, denominator: int) -> int:
     result = np.int64(pixel) & 0xFF000000
     for shift in range(0, 24, 8):

@@ -13,7 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flashgym.errors import GameCrash
-from flashgym.flash.drawing.compiled import Hash, Words, byte, compiled, mix, mix_words, short, word
+from flashgym.flash.drawing.compiled import (
+    Hash,
+    Words,
+    byte,
+    compiled,
+    inner,
+    mix,
+    mix_words,
+    short,
+    word,
+)
 from flashgym.flash.drawing.filter_records import is_filtered, mix_filters, reach
 from flashgym.flash.drawing.geometry import (
     NOTHING,
@@ -70,22 +80,22 @@ MAX_ITEMS = 2_000_000
 _END_GROUP, _BEGIN_MASK = -1, -2  # among the addresses of commands
 
 
-@compiled
+@inner
 def box_of(field: NDArray[np.float64]) -> Box:
     return field[0], field[1], field[2], field[3]
 
 
-@compiled
+@inner
 def _store(field: NDArray[np.float64], box: Box) -> None:
     field[0], field[1], field[2], field[3] = box
 
 
-@compiled
+@inner
 def command_kind(memory: Words, command: int) -> int:
     return max(word(memory, command), layout.COMMAND_BITMAP)
 
 
-@compiled
+@inner
 def placement(memory: Words, command: int) -> Matrix:
     """From the pixels of what a command draws to those of the stage."""
     kind = command_kind(memory, command)
@@ -104,7 +114,7 @@ def placement(memory: Words, command: int) -> Matrix:
     return a, b, c, d, x, y
 
 
-@compiled
+@inner
 def extent(memory: Words, command: int) -> Box:
     """The rectangle that a command without paths draws, before its placement."""
     kind, region = command_kind(memory, command), command + layout.BITMAP_REGION
@@ -114,7 +124,7 @@ def extent(memory: Words, command: int) -> Box:
     return 0.0, 0.0, 1.0, 0.0 if kind == layout.COMMAND_LINE else 1.0
 
 
-@compiled
+@inner
 def _paths(memory: Words, command: int) -> range:
     """The addresses of a command's paths; a lone 0 for one that draws without any."""
     kind = command_kind(memory, command)
@@ -127,7 +137,7 @@ def _paths(memory: Words, command: int) -> range:
     return range(0, 1 if draws else 0, 1)
 
 
-@compiled
+@inner
 def line_width(memory: Words, command: int, path: int) -> float:
     """In stage pixels; 0 for what is filled."""
     if path:
@@ -143,7 +153,7 @@ def line_width(memory: Words, command: int, path: int) -> float:
     )
 
 
-@compiled
+@inner
 def _measure(memory: Words, command: int, path: int, view: Matrix) -> tuple[Hash, Box]:
     """Return a hash of an outline with its style and placement, and its exact bounds."""
     matrix = multiply(view, placement(memory, command))
@@ -169,7 +179,7 @@ def _measure(memory: Words, command: int, path: int, view: Matrix) -> tuple[Hash
     return state, box
 
 
-@compiled
+@inner
 def _mix_colors(state: Hash, memory: Words, command: int, path: int) -> Hash:
     if path:
         state = mix_words(state, memory, command + layout.SHAPE_COLORS, 16)
@@ -183,7 +193,7 @@ def _mix_colors(state: Hash, memory: Words, command: int, path: int) -> Hash:
     return mix(state, texture_hash(memory, word(memory, command + layout.BITMAP_HANDLE)))
 
 
-@compiled
+@inner
 def _is_invisible(memory: Words, command: int, path: int) -> bool:
     if not path:
         return False
@@ -195,14 +205,14 @@ def _is_invisible(memory: Words, command: int, path: int) -> bool:
     )
 
 
-@compiled
+@inner
 def _push_commands(memory: Words, pending: list[int], vec: int) -> None:
     first = word(memory, vec + layout.VEC_POINTER)
     for index in range(word(memory, vec + layout.VEC_LENGTH) - 1, -1, -1):
         pending.append(first + index * layout.COMMAND_SIZE)
 
 
-@compiled
+@inner
 def _flatten(memory: Words, command_list: int) -> tuple[list[int], int]:
     """Return every command in drawing order, and a bound on the number of items."""
     pending, flat, bound = [0][:0], [0][:0], 1
@@ -222,7 +232,7 @@ def _flatten(memory: Words, command_list: int) -> tuple[list[int], int]:
     return flat, bound
 
 
-@compiled
+@inner
 def _add_item(
     items: Records, count: int, command: int, path: int, scope: int, box: Box, state: Hash
 ) -> Any:
@@ -233,7 +243,7 @@ def _add_item(
     return item
 
 
-@compiled
+@inner
 def _open(
     scopes: Records, index: int, parent: int, kind: int, command: int, limit: Box, state: Hash
 ) -> Any:
@@ -246,7 +256,7 @@ def _open(
     return scope
 
 
-@compiled
+@inner
 def _fit_layer(items: Records, count: int, scope: Any) -> Box:
     """Shrink a layer to its items, unless it is a mask, which also acts where it is empty."""
     box = box_of(scope.limit)
@@ -262,12 +272,12 @@ def _fit_layer(items: Records, count: int, scope: Any) -> Box:
     return box
 
 
-@compiled
+@inner
 def _grown(box: Box, margin: float) -> Box:
     return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
 
 
-@compiled
+@inner
 def _merge_filtered(
     memory: Words, items: Records, count: int, scopes: Records, index: int, view: Matrix
 ) -> int:
@@ -288,7 +298,7 @@ def _merge_filtered(
     return int(group.first_item) + 1
 
 
-@compiled
+@inner
 def _survey_mask(
     memory: Words, commands: list[int], index: int, view: Matrix
 ) -> tuple[int, int, int, int, Hash, Box]:

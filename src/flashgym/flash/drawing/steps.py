@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flashgym.errors import GameCrash
-from flashgym.flash.drawing.compiled import Words, byte, compiled, word
+from flashgym.flash.drawing.compiled import Words, byte, compiled, inner, word
 from flashgym.flash.drawing.filter_records import is_filtered, reach
 from flashgym.flash.drawing.geometry import (
     TWIPS,
@@ -53,12 +53,12 @@ _WHITE = 0xFFFFFFFF
 _MAX_PLAN_SIZE = 1 << 30
 
 
-@compiled
+@inner
 def _segment_count(memory: Words, path: int) -> int:
     return word(memory, path + layout.PATH_SEGMENTS + layout.VEC_LENGTH) if path else 4
 
 
-@compiled
+@inner
 def _write_outline(
     memory: Words, command: int, path: int, view: Matrix, out: NDArray[np.uint8], start: int
 ) -> int:
@@ -98,12 +98,12 @@ def _write_outline(
     return verbs + verb_count + 3 & ~3
 
 
-@compiled
+@inner
 def _outline_size(memory: Words, path: int) -> int:
     return 24 + 25 * _segment_count(memory, path) & ~3
 
 
-@compiled
+@inner
 def _describe(
     memory: Words,
     command: int,

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from flashgym.flash.drawing.compiled import compiled, mix
+from flashgym.flash.drawing.compiled import compiled, inner, mix
 from flashgym.flash.drawing.pixels import Bitmap
 from flashgym.flash.drawing.scene import Records
 
@@ -20,7 +20,7 @@ Hashes: TypeAlias = NDArray[np.uint64]
 Flags: TypeAlias = NDArray[np.bool_]
 
 
-@compiled
+@inner
 def _span(item: Any, shift: int) -> tuple[int, int, int, int]:
     box = item.box
     if box[0] > box[2]:
@@ -33,7 +33,7 @@ def _span(item: Any, shift: int) -> tuple[int, int, int, int]:
     )
 
 
-@compiled
+@inner
 def _add_items(hashes: Hashes, items: Records, shift: int) -> None:
     for item in items:
         left, top, right, bottom = _span(item, shift)
@@ -71,7 +71,7 @@ def find_changes(
     return split, stale, stale_count, changed, changed_count
 
 
-@compiled
+@inner
 def touches(item: Any, tiles: Flags, shift: int) -> bool:
     left, top, right, bottom = _span(item, shift)
     for y in range(top, bottom):

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import importlib.metadata
+import logging
 import platform
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from flashgym.flash.engine.patcher import apply_patches
 from flashgym.folders import cache_folder, write_atomically
 from flashgym.stacks import NATIVE_STACK
 
+_log = logging.getLogger(__name__)
 _HERE = Path(__file__).parent
 RUFFLE_VERSION = "0.6.0"
 
@@ -73,6 +75,7 @@ def load_module(engine: wasmtime.Engine) -> wasmtime.Module:
             stack.enter_context(filelock.FileLock(path.with_suffix(".lock")))
         if module := from_cache():
             return module
+        _log.warning("flashgym is compiling its Flash engine. This takes 15 s or so, once.")
         module = wasmtime.Module(engine, patched_binary())
         with contextlib.suppress(OSError):
             write_atomically(path, module.serialize())

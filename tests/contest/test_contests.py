@@ -78,6 +78,13 @@ def test_stopping_early_does_not_shrink_a_loss(tmp_path):
     assert lost < 0
 
 
+def test_an_agent_that_never_starts_leaves_no_entry_in_the_way(contest, tmp_path):
+    (tmp_path / "typo.py").write_text("import nunpy")
+    said = command("contest", "run", contest.path, "typo.py", cwd=tmp_path, status=1).stderr
+    assert "No module named 'nunpy'" in said and "no entry" in said
+    assert not list(tmp_path.glob("*.entry"))
+
+
 def test_run_and_verify_from_the_command_line(contest, tmp_path):
     result = report("contest", "run", contest.path, "runner.py", cwd=tmp_path)
     assert result["score"] == pytest.approx(RUNNERS_SCORE)

@@ -27,7 +27,7 @@ class NetworkSettings(Settings):
     network: Annotated[Literal["small", "large"], AnyCase] = "small"
     standardize: bool = True  # the inputs and the rewards, by running statistics
     bf16: bool = True  # where the processor has instructions for it
-    threads: Count = 8  # to learn on, at most; on a busy machine one is far quicker than several
+    threads: Count = 8  # to learn on, at most
     discount: Share = 0.99
     learning_rate: Positive = 1e-3
     last_learning_rate: Annotated[Number, Field(ge=0)] = 0.0

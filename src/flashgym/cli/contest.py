@@ -115,6 +115,8 @@ def run(
         for attempt, ending in running.run_contest(found, file, split, patience, report):
             attempts.append(attempt)
             _tell_of(f"{attempt.level}, seed {attempt.seed}", ending)
+    if not any(each.episodes for each in attempts):
+        raise Error("The agent took no step on any level, so there is no entry.")
     entry = running.make_entry(found, name, attempts)
     if not train:
         entry.save(path)

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import logging
-import os
 import subprocess
 import sys
 import threading
@@ -146,8 +145,6 @@ class Jobs:
                 stdin=subprocess.DEVNULL,
                 cwd=self._database.folder,
                 start_new_session=True,
-                # Threads that spin while they wait crawl on a machine that is also playing games.
-                env={"OMP_WAIT_POLICY": "passive", **os.environ},
                 **pipes,
             )
             query = "UPDATE jobs SET pid = ?, started = ? WHERE id = ?"

@@ -62,7 +62,10 @@ def load_module(engine: wasmtime.Engine) -> wasmtime.Module:
 
     def from_cache() -> wasmtime.Module | None:
         # It fails if the file is missing, damaged, or made for a processor with other features.
-        with contextlib.suppress(wasmtime.WasmtimeError):
+        with contextlib.suppress(wasmtime.WasmtimeError, OSError):
+            if platform.system() == "Windows":
+                # There a mapped file cannot be replaced, and Wine cannot map this one at all.
+                return wasmtime.Module.deserialize(engine, path.read_bytes())
             return wasmtime.Module.deserialize_file(engine, str(path))
         return None
 

@@ -99,4 +99,5 @@ def test_each_manifest_reaches_play(corpus, game_id):
         import_games(corpus / OTHER_NAMES.get(manifest.game.file, manifest.game.file))
     with warnings.catch_warnings(action="ignore"), flashgym.make(game_id) as env:
         env.reset(seed=0)
+        env.action_space.seed(0)
         assert not env.step(env.action_space.sample())[2]

@@ -1,5 +1,6 @@
 import contextlib
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -21,8 +22,7 @@ def movie(number):
 
 def statuses(source):
     return {
-        outcome.id or outcome.source.rpartition("/")[2]: outcome.status
-        for outcome in import_games(source)
+        outcome.id or Path(outcome.source).name: outcome.status for outcome in import_games(source)
     }
 
 

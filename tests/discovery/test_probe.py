@@ -64,3 +64,8 @@ def test_a_game_without_chance_has_to_say_so(game_folder):
     movie = avm1_movie(WALKER_AVM1.replace("random(1000000)", "5"))
     assert "seed" in check_game(game_folder(SOUND, movie)).faults["seeds_vary"]
     assert check_game(game_folder(SOUND + "[check]\nchance = false", movie)).passed
+
+
+@pytest.mark.parametrize("game", ["Flash/Juggle-v0", "Voxel/Hills-v0", "Voxel/Mountains-v0"])
+def test_the_games_that_come_with_flashgym_pass_the_check(game):
+    assert not any(check_game(game).faults.values())

@@ -79,6 +79,7 @@ class RunnerEnv(gymnasium.Env[Any, Any]):
         )
         self._scale = RewardScale(settings)
         self._scale.load(config["scale"])
+        self._common_scale: float | None = None
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         if self._arena.ages.any():
@@ -88,7 +89,8 @@ class RunnerEnv(gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         step = self._arena.step(np.asarray(action)[None])
         self._scale.observe(step)
-        reward = min(max(step.rewards.item() / self._scale.value, -LARGEST_REWARD), LARGEST_REWARD)
+        reward = step.rewards.item() / (self._common_scale or self._scale.value)
+        reward = min(max(reward, -LARGEST_REWARD), LARGEST_REWARD)
         seen = {name: part[0] for name, part in step.observations.items()}
         return seen, reward, step.terminated.item(), step.truncated.item(), {}
 
@@ -98,6 +100,10 @@ class RunnerEnv(gymnasium.Env[Any, Any]):
         visits = arena.visits.save()
         arena.visits.counts.clear()
         return *done, self._scale.save(), visits
+
+    def scale_by(self, value: float) -> None:
+        """The network cannot tell environments apart, so scales of their own would be noise."""
+        self._common_scale = value
 
     def close(self) -> None:
         self._stack.close()
@@ -127,6 +133,11 @@ class Module(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]
 
     def _forward_train(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
         self.latest = batch[Columns.OBS]
+        # RLlib pads each episode with a step, whose advantage is arbitrary, and standardizes with
+        # those counted in. With short episodes they would drown the real ones.
+        advantages = batch[Columns.ADVANTAGES]
+        if len(real := advantages[batch[Columns.LOSS_MASK]]) > 1:
+            batch[Columns.ADVANTAGES] = (advantages - real.mean()) / (real.std() + 1e-8)
         return self._forward(batch)
 
     def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> Any:
@@ -179,6 +190,24 @@ def _configure(run: Run, agent: ActorCritic, runners: int) -> Any:
     )
 
 
+def _gather(runners: Any, scale: RewardScale, tally: Tally) -> None:
+    def call_each(*arguments: object) -> list[Any]:
+        answers = runners.foreach_env_runner(
+            lambda runner: runner.env.unwrapped.call(*arguments), local_env_runner=False
+        )
+        return [each for some in answers for each in some]
+
+    scales = []
+    for steps, finished, saved_scale, visits in call_each("hand_in"):
+        tally.visits.load(visits)
+        tally.steps += steps
+        tally.finished += finished
+        scales.append(saved_scale)
+    if scales:  # or every runner has just died
+        scale.load({name: np.mean([each[name] for each in scales], axis=0) for name in scales[0]})
+        call_each("scale_by", scale.value)
+
+
 def _rounds(
     algorithm: Any, agent: ActorCritic, run: Run, tally: Tally
 ) -> Iterator[dict[str, float]]:
@@ -201,14 +230,7 @@ def _rounds(
         if not runners.num_healthy_remote_env_runners():
             raise Error("Every runner on the cluster has died. Go on with --resume.")
         agent.policy.features_extractor.observe(getattr(module, "latest", {}))
-        for handed_in in runners.foreach_env_runner(
-            lambda runner: runner.env.unwrapped.call("hand_in"), local_env_runner=False
-        ):
-            for steps, finished, scale, visits in handed_in:
-                tally.visits.load(visits)
-                tally.steps += steps
-                tally.finished += finished
-                agent.scale.load(scale)
+        _gather(runners, agent.scale, tally)
         learned = result.get("learners", {}).get(DEFAULT_MODULE_ID, {})
         figures = (learned.get(key, np.nan) for key in ("vf_loss", "entropy", "vf_explained_var"))
         loss, entropy, explained = map(float, figures)

@@ -68,7 +68,7 @@ def check(
         list[str] | None,
         typer.Argument(help="Ids or folders. By default, all that you have, with a manifest."),
     ] = None,
-    seconds: Annotated[float, typer.Option(min=0.01, help="The limit for each check.")] = 120,
+    seconds: Annotated[float, typer.Option(min=0.01, help="The limit for each check.")] = 300,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:

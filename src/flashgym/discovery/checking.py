@@ -73,7 +73,11 @@ class _Checker:
         return total
 
     def _scripted(self) -> Iterator[Any]:
-        return (action for action, count in self._env.manifest.check.play for _ in range(count))
+        if self._env.manifest.voxel:  # each map needs its own way
+            machine: Any = self._env.machine
+            yield from machine.cheapest_actions()
+        for action, count in self._env.manifest.check.play:
+            yield from [action] * count
 
     def _course(
         self, seed: int, actions: Iterator[Any], steps: int = _COMPARED_STEPS
@@ -157,7 +161,7 @@ class _Checker:
         return None
 
 
-def check_game(game: GameName, seconds: float = 120) -> Checked:
+def check_game(game: GameName, seconds: float = 300) -> Checked:
     """`seconds` is the processor time that each check may take."""
     found = find_game(game)
     result = Checked(found.name)

@@ -5,9 +5,13 @@ import os
 
 import psutil
 import pytest
+import torch
 
 import flashgym
 from flashgym import cluster
+from flashgym.agents import rllib
+from flashgym.agents.actor_critic import stacked_space
+from flashgym.agents.plan import interface_of
 from flashgym.library.games import FoundGame, find_game
 from support.commands import report
 from support.games import catcher
@@ -86,3 +90,22 @@ def test_training_outlives_a_node_and_evaluation_agrees_with_one_machine(nodes, 
         each.actions.tolist() for each in alone.random.episodes + alone.agent.episodes
     ]
     assert flashgym.train(None, out, resume=True, steps=2500, workers=0).recent_score >= 15
+
+
+def test_the_steps_that_rllib_pads_episodes_with_do_not_shrink_the_advantages(out):
+    flashgym.train("Voxel/Flat-v0", out, steps=1, settings={"envs": 2, "rollout": 2})
+    run = flashgym.Run(out)
+    with run.make_env() as env:
+        interface = interface_of(env)
+    module = rllib.Module(
+        observation_space=stacked_space(interface, 1),
+        action_space=interface.actions,
+        model_config={"plan": run.plan, "interface": interface},
+    )
+    batch = {
+        "obs": {"variables": torch.zeros(4, 1, len(interface.variables))},
+        "advantages": torch.tensor([-0.01, 0, 0.01, 2]),
+        "loss_mask": torch.tensor([True, True, True, False]),
+    }
+    module.forward_train(batch)
+    assert batch["advantages"][:3].tolist() == pytest.approx([-1, 0, 1], abs=1e-4)

@@ -215,13 +215,13 @@ envs.reset()
 print("running", flush=True)
 while True: envs.step(envs.action_space.sample())
 """)
-    shared = set(Path("/dev/shm").iterdir())
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(
         [sys.executable, script], text=True, start_new_session=True, **pipes
     ) as trainer:
         assert trainer.stdout.readline() == "running\n"
-        children = psutil.Process(trainer.pid).children()
+        process = psutil.Process(trainer.pid)
+        children, mapped = process.children(), [each.path for each in process.memory_maps()]
         (os.killpg if ending == signal.SIGINT else os.kill)(trainer.pid, ending)
         errors = trainer.communicate(timeout=30)[1]
     assert errors.count("Traceback") == (ending == signal.SIGINT)
@@ -229,4 +229,6 @@ while True: envs.step(envs.action_space.sample())
     assert all(
         each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(children, timeout=3)[1]
     )
-    assert set(Path("/dev/shm").iterdir()) == shared
+    shared = [Path(each) for each in mapped if each.startswith("/dev/shm/")]
+    assert shared
+    assert not any(each.exists() for each in shared)

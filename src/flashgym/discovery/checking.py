@@ -1,5 +1,6 @@
 """Prove that a manifest makes a sound environment of its game."""
 
+import itertools
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -77,7 +78,7 @@ class _Checker:
             machine: Any = self._env.machine
             yield from machine.cheapest_actions()
         for action, count in self._env.manifest.check.play:
-            yield from [action] * count
+            yield from itertools.repeat(action, count)
 
     def _course(
         self, seed: int, actions: Iterator[Any], steps: int = _COMPARED_STEPS

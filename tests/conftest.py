@@ -1,11 +1,15 @@
 import itertools
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import flashgym
+from flashgym.contest.client import Server
+from support.commands import FLASHGYM
+from support.contests import write_contest
 from support.games import WALKER_MANIFEST, walker_avm1
 
 # Tests run side by side, and torch's threads would spin on each other's cores.
@@ -64,3 +68,29 @@ def corpus():
     if not os.environ.get("FLASHGYM_CORPUS"):
         pytest.skip("FLASHGYM_CORPUS names no folder of real games")
     return Path(os.environ["FLASHGYM_CORPUS"])
+
+
+@pytest.fixture
+def serve(home):
+    """Start the site, with the contest `walk`. The result has its process too."""
+    processes = []
+    write_contest(home / "contests")
+
+    def start(*arguments, token=None):
+        command = [
+            *FLASHGYM,
+            "serve",
+            "--port",
+            "0",
+            *arguments,
+            *(["--token", token] if token else []),
+        ]
+        processes.append(process := subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        server = Server(process.stderr.readline().split()[2].partition("/?")[0], token)
+        server.process = process
+        return server
+
+    yield start
+    for process in processes:
+        process.terminate()
+        assert "Traceback" not in process.communicate()[1]

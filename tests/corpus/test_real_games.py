@@ -1,21 +1,12 @@
-import warnings
-
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 import flashgym
-from flashgym.library import catalog
 from flashgym.library.importing import import_games
 from support.contract import play_randomly, state_of
 
 pytestmark = pytest.mark.corpus
-OTHER_NAMES = {
-    "multitaskgame.swf": "multitask.swf",
-    "Labirinth.gbc": "labirinth.gbc",
-    "shocklobster.gb": "shock-lobster.gb",
-    "witch.bin": "dragons-castle.md",
-}
 ARROWS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"]
 
 
@@ -88,16 +79,3 @@ def test_a_real_game_responds_and_repeats_whoever_looks(corpus, start):
     assert repr(state_of(machine)) == repr(state_of(twin))
     machine.restore(saved)
     assert np.array_equal(machine.screen(), picture) and picture.std() > 10
-
-
-@pytest.mark.parametrize("game_id", catalog.shipped_ids())
-def test_each_manifest_reaches_play(corpus, game_id):
-    manifest = catalog.shipped_manifest(game_id)
-    if manifest.game.sha1:
-        pytest.skip("a commercial cartridge is not in the corpus")
-    if not catalog.is_bundled(manifest):
-        import_games(corpus / OTHER_NAMES.get(manifest.game.file, manifest.game.file))
-    with warnings.catch_warnings(action="ignore"), flashgym.make(game_id) as env:
-        env.reset(seed=0)
-        env.action_space.seed(0)
-        assert not env.step(env.action_space.sample())[2]

@@ -147,7 +147,10 @@ def test_a_png_gives_the_same_map_however_it_was_saved(tmp_path):
     heights = np.arange(20).reshape(4, 5) % 17
     grey = Image.fromarray(np.rint(heights * 255 / 16).astype(np.uint8))
     deep = Image.fromarray(np.rint(heights * 65535 / 16).astype(np.uint16))
-    for image in (grey, grey.convert("RGB"), grey.convert("RGBA"), grey.quantize(64), deep):
+    # Built by hand, since `quantize` may merge shades. Index 0 is white, so no index is its shade.
+    paletted = Image.fromarray((16 - heights).astype(np.uint8))
+    paletted.putpalette(np.rint(np.arange(16, -1, -1) * 255 / 16).astype(np.uint8).repeat(3))
+    for image in (grey, grey.convert("RGB"), grey.convert("RGBA"), paletted, deep):
         image.save(tmp_path / "Map.PNG")
         env = flashgym.make("Hills", heightmap=str(tmp_path / "Map.PNG"), record=True)
         assert env.machine.heights[1:-1, 1:-1].tolist() == heights.tolist()

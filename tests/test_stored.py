@@ -5,7 +5,9 @@ a home folder with a library, a contest and the website's data; two runs; an ent
 repository. Never write it again: a later release adds a zip of its own.
 """
 
+import contextlib
 import shutil
+import sqlite3
 import urllib.request
 
 import numpy as np
@@ -89,7 +91,7 @@ def test_the_entry():
     assert report("contest", "verify", "walk.entry")["score"] == RANDOM_SCORE
 
 
-def test_the_website(serve):
+def test_the_website(serve, home):
     server = serve()
     for number, kind, score in ((1, "replayed", RANDOM_SCORE), (2, "refereed", RUNNERS_SCORE)):
         entry = server.request(f"/api/entries/{number}")
@@ -98,5 +100,8 @@ def test_the_website(serve):
         address = f"{server.url}/contests/walk/leaderboard.csv?kind={kind}"
         with urllib.request.urlopen(address) as board:
             assert f'"{entry["entrant"]}","{entry["agent"]}",{score}' in board.read().decode()
+    # A write-ahead log, which the release kept, is unsafe on network disks.
+    with contextlib.closing(sqlite3.connect(home / "site/site.sqlite3")) as database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
     run = server.request("/api/runs/2")
     assert (run["status"], run["curve"][-1][1:]) == ("done", [19.44, 29760, 1488])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from flashgym.env.registration import register_games
 from flashgym.errors import CompatibilityWarning, Error, GameCrash, ScenarioWarning, VariableError
+from flashgym.folders import cache_folder, home_folder
 from flashgym.stacks import give_threads_room
 
 if TYPE_CHECKING:
@@ -67,4 +68,7 @@ def __dir__() -> list[str]:
 
 
 give_threads_room()
+# Relative folders are settled now, before the program can change its directory.
+home_folder()
+cache_folder()
 register_games()

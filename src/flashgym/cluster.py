@@ -7,7 +7,6 @@ import logging
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 from unittest import mock
 
@@ -15,8 +14,6 @@ from flashgym.cores import usable_cores
 from flashgym.errors import Error, needs_extra
 from flashgym.folders import cache_folder, write_atomically
 from flashgym.library.games import FoundGame
-from flashgym.library.machines import symbols_beside
-from flashgym.library.store import MANIFEST_NAME
 from flashgym.pool import attempt
 
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
@@ -72,23 +69,6 @@ def cores() -> int:
     return max(int(ray.cluster_resources().get("CPU", 0)), 1)
 
 
-def _files_of(game: FoundGame) -> Iterator[Path]:
-    """Its side files go along only from a folder that a game.toml makes the game's own."""
-    if game.manifest.voxel:
-        return
-    yield from filter(None, (game.path, symbols_beside(game.path)))
-    depth = len(PurePosixPath(game.manifest.game.file).parts)
-    if any((folder / MANIFEST_NAME).exists() for folder in game.path.parents[:depth]):
-        for folder, folders, names in os.walk(game.path.parent):
-            folders[:] = [
-                name
-                for name in folders
-                if name[0] != "." and not Path(folder, name, "run.json").exists()
-            ]
-            paths = (Path(folder, name) for name in names if name[0] != ".")
-            yield from (path for path in paths if path.is_file() and not path.is_symlink())
-
-
 @dataclasses.dataclass(frozen=True)
 class Parcel:
     """A game whose files lie in the cluster's object store."""
@@ -101,7 +81,7 @@ class Parcel:
     def of(cls, game: FoundGame) -> "Parcel":
         files: dict[str, bytes] = {}
         size, digest = 0, hashlib.sha256()
-        for path in _files_of(game):
+        for path in game.own_files():
             if (size := size + path.stat().st_size) > MAX_PARCEL:
                 raise Error(
                     f"{game.path.parent} holds more than the {MAX_PARCEL >> 20:,} MB that are sent"

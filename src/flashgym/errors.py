@@ -13,6 +13,10 @@ class VariableError(Error):
     """A path names no variable, at least for now."""
 
 
+class WriteError(Error, OSError):
+    """A file cannot be written. The message names it."""
+
+
 class GameCrash(Error):
     """The game cannot go on. Restoring a snapshot, or resetting the environment, revives it."""
 

@@ -10,24 +10,38 @@ from pathlib import Path
 
 import platformdirs
 
-from flashgym.errors import Error
+from flashgym.errors import Error, WriteError
 
 LOCK_NAME = ".lock"
 _READER_SECONDS = 10 if sys.platform == "win32" else 0
 
 
+def _folder_from(variable: str, default: str) -> Path:
+    """A relative path is made absolute in the environment too, so that it stays the same folder
+    after a change of directory, and in the processes that this one starts."""
+    folder = Path(os.environ.get(variable) or default).expanduser()
+    if not folder.is_absolute():
+        os.environ[variable] = str(folder := folder.absolute())
+    return folder
+
+
 def home_folder() -> Path:
     """The user's own data: imported games and their manifests."""
-    return Path(
-        os.environ.get("FLASHGYM_HOME") or platformdirs.user_data_dir("flashgym")
-    ).expanduser()
+    return _folder_from("FLASHGYM_HOME", platformdirs.user_data_dir("flashgym"))
 
 
 def cache_folder() -> Path:
     """What can be made again, and so may be deleted at any time."""
-    return Path(
-        os.environ.get("FLASHGYM_CACHE") or platformdirs.user_cache_dir("flashgym")
-    ).expanduser()
+    return _folder_from("FLASHGYM_CACHE", platformdirs.user_cache_dir("flashgym"))
+
+
+@contextlib.contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Goes around what writes a file. The system's own error for a full disk names none."""
+    try:
+        yield
+    except OSError as cause:
+        raise WriteError(f"{path} cannot be written: {cause.strerror or cause}.") from cause
 
 
 @contextlib.contextmanager
@@ -57,13 +71,14 @@ def move_into_place(finished: Path, path: Path) -> None:
 
 def write_atomically(path: Path, data: bytes | bytearray) -> None:
     """Write a file so that no reader, and no interruption, ever leaves half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        move_into_place(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            move_into_place(partial, path)
+        finally:
+            partial.unlink(missing_ok=True)

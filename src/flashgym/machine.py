@@ -5,8 +5,9 @@ import math
 import numbers
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, Final, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -70,6 +71,9 @@ class Machine(ABC):
 
     engine: str
     """The build of the emulator."""
+
+    symbols: Mapping[str, str] = MappingProxyType({})
+    """Names that stand for paths of variables."""
 
     def __init__(self) -> None:
         self.frames = 0
@@ -194,6 +198,12 @@ class Machine(ABC):
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back, or forward, to a snapshot of this game. This also revives a crashed game."""
+        self.check_snapshot(snapshot)
+        self._load(snapshot.state)
+        self.frames, self.held, self.pointer = snapshot.frames, snapshot.held, snapshot.pointer
+
+    def check_snapshot(self, snapshot: Snapshot) -> None:
+        """Raise `Error` unless this machine can restore the snapshot."""
         if not isinstance(snapshot, Snapshot):
             raise Error(
                 f"restore() needs what this machine's snapshot() returns, not"
@@ -205,8 +215,6 @@ class Machine(ABC):
                 " flashgym."
                 " Restore it into the game that made it."
             )
-        self._load(snapshot.state)
-        self.frames, self.held, self.pointer = snapshot.frames, snapshot.held, snapshot.pointer
 
     def close(self) -> None:
         """Free the machine. Closing twice is harmless; any other use is then an error."""
@@ -253,6 +261,7 @@ def check_whole_number(name: str, value: object, minimum: int) -> int:
 
 
 def check_number(name: str, value: Any, minimum: float = -math.inf) -> float:
+    value = value.item() if isinstance(value, np.generic) else value
     is_number = isinstance(value, numbers.Real)
     if not (is_number and abs(value) < 1e300 and value >= minimum):
         bound = f", {minimum} or more" if minimum > -math.inf else ""

@@ -1,4 +1,6 @@
+import itertools
 import json
+import os
 import pickle
 import shutil
 import signal
@@ -17,7 +19,8 @@ import flashgym
 from flashgym.agents.sheets import read_columns
 from flashgym.cli.options import parse_count, parse_pairs
 from support.commands import FLASHGYM, command, report
-from support.games import SIGNPOST_MANIFEST
+from support.games import SIGNPOST_MANIFEST, WALKER_AVM1
+from support.swf import avm1_movie
 
 SMALL = {"envs": 4, "rollout": 16}
 
@@ -239,3 +242,82 @@ def test_numbers_and_pairs_as_people_type_them():
     assert parse_pairs("-o", pairs) == {
         "max_steps": 5, "grayscale": False, "obs": "both", "reward_weights": {"Life": -1.5}
     }  # fmt: skip
+
+
+def test_the_recent_score_and_the_best_checkpoint_reach_back_before_a_resume(game, out):
+    train(game, out, "q", steps=800)
+    assert flashgym.Run(out).load_checkpoint("best").standing.best_recent_score is None
+    train(game, out, "q", steps=2400, resume=True)
+    result = train(game, out, "q", steps=2720, resume=True)
+    scores = read_columns(out / "episodes.csv")["score"]
+    assert len(scores) == 136
+    assert result.recent_score == pytest.approx(scores[-100:].mean())
+    best = flashgym.Run(out).load_checkpoint("best").standing
+    assert best.best_recent_score == pytest.approx(max(scores[20:120].mean(), scores[-100:].mean()))
+
+
+def test_large_scores_keep_their_digits(game, out):
+    train(game, out, "q", reward_weights={"score": 123_456_789})
+    scores = read_columns(out / "episodes.csv")["score"]
+    assert scores.any() and not (scores % 123_456_789).any()
+
+
+def test_none_lifts_a_limit_in_training_too(game, out):
+    command(
+        "train",
+        game,
+        "--algo",
+        "q",
+        "--steps",
+        80,
+        "--out",
+        out,
+        "-o",
+        "max_steps=None",
+        "-o",
+        "size=none",
+    )
+    options = flashgym.Run(out).plan.manifest.options
+    assert (options.max_steps, options.size) == (None, (100, 80))
+    assert flashgym.evaluate(out, 2, max_steps=3, workers=0).agent.steps == 3
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_a_schedulers_signals_to_every_process_lose_nothing(game, out):
+    arguments = ["train", game, "--algo", "q", "--out", out, "--workers", "2", "--json"]
+    with subprocess.Popen(
+        [*FLASHGYM, *arguments], stdout=subprocess.PIPE, start_new_session=True
+    ) as process:
+        metrics = out / "metrics.csv"
+        while (
+            not (metrics.exists() and metrics.read_text().count("\n") > 1)
+            and process.poll() is None
+        ):
+            time.sleep(0.05)
+        process.terminate()
+        time.sleep(0.002)
+        os.killpg(process.pid, signal.SIGTERM)
+        said = process.communicate()[0]
+    assert process.returncode == 130
+    assert (
+        json.loads(said)["steps"] == flashgym.Run(out).load_checkpoint("latest").standing.steps > 0
+    )
+
+
+def test_an_interruption_saves_the_run_and_stops_the_script(game, out):
+    rounds = itertools.count()
+
+    def interrupt(*_):
+        if next(rounds) == 2:
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt, match="can be resumed") as caught:
+        train(game, out, "q", steps=10**9, report=interrupt, checkpoint_seconds=0)
+    assert caught.value.result.steps == flashgym.Run(out).load_checkpoint("latest").standing.steps
+
+
+def test_an_error_in_a_game_keeps_what_was_learned(game_folder, out):
+    movie = avm1_movie(WALKER_AVM1 + "    if ticks > 30: x = None")
+    with pytest.raises(flashgym.VariableError):
+        train(game_folder(movie=movie), out)
+    assert flashgym.Run(out).load_checkpoint("latest").standing.steps == 7 * 4

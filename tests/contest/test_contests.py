@@ -1,4 +1,5 @@
 import base64
+import signal
 import subprocess
 import sys
 import zlib
@@ -15,7 +16,7 @@ from flashgym.contest.level import LevelEnv
 from flashgym.contest.referee import Referee
 from flashgym.contest.rules import find_contest
 from support.commands import command, report
-from support.contests import RULES, RUNNERS_SCORE, write_contest
+from support.contests import RULES, RUNNER, RUNNERS_SCORE, write_contest
 from support.extras import need_stable_retro
 
 STAY, LEFT, RIGHT = range(3)
@@ -200,3 +201,30 @@ def test_a_mistake_in_the_rules_is_named(tmp_path, old, new, cause):
                 find_contest(write_contest(tmp_path, RULES.replace(old, new))), "def run(env): pass"
             )
         )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_an_interrupted_run_keeps_its_finished_levels_and_goes_on(contest, tmp_path):
+    (tmp_path / "slow.py").write_text(
+        "import os, pathlib, signal\n"
+        "log = pathlib.Path('log'); log.write_text((log.read_text() if log.exists() else '') + 'x')\n"
+        "if log.read_text() == 'xx': os.kill(os.getppid(), signal.SIGINT)\n" + RUNNER
+    )
+    arguments = "contest", "run", contest.path, "slow.py"
+    interruptible = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    said = command(*arguments, cwd=tmp_path, status=130, **interruptible).stderr
+    assert "The same command goes on" in said
+
+    (tmp_path / "helper.py").write_text("")
+    assert "agent's code was changed" in command(*arguments, cwd=tmp_path, status=1).stderr
+    (tmp_path / "helper.py").unlink()
+    manifest = (tmp_path / "walker/game.toml").read_text()
+    (tmp_path / "walker/game.toml").write_text(manifest.replace("70", "55"))
+    assert "other rules" in command(*arguments, "--resume", cwd=tmp_path, status=1).stderr
+    (tmp_path / "walker/game.toml").write_text(manifest)
+
+    result = report(*arguments, cwd=tmp_path)
+    assert (tmp_path / "log").read_text() == "xxx"
+    assert [each.name for each in tmp_path.glob("*.entry*")] == [result["entry"]]
+    entry = Entry.load(tmp_path / result["entry"])
+    assert running.verify(entry, contest, quiet).score == pytest.approx(RUNNERS_SCORE)

@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import flashgym
-from support.games import WALKER_MANIFEST
+from support.cartridges import game_boy_walker, write_cartridge
+from support.games import LEVEL_MANIFEST, WALKER_MANIFEST, level_reader
 
 BUNDLED = ["Flash/Juggle-v0", "Flash/JuggleBalance-v0"]
 
@@ -204,3 +205,44 @@ def test_ten_thousand_resets_leak_nothing():
 def test_importing_flashgym_loads_no_emulator():
     code = "import flashgym, sys; print(*{'wasmtime', 'skia', 'numba', 'torch', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_none_means_no_limit_the_native_size_and_no_crop(game_folder):
+    folder = game_folder(WALKER_MANIFEST + "[options]\nmax_steps = 1\ncrop = [10, 20, 0, 30]")
+    for options, shape in (({}, (30, 90, 1)), ({"crop": None}, (80, 100, 1))):
+        with flashgym.make(folder, size=None, max_steps=None, **options) as env:
+            picture, _ = env.reset(seed=0)
+            assert picture.shape == env.observation_space.shape == shape
+            assert not env.step(0)[3]
+    envs = flashgym.make_vec(folder, 2, workers=0, size=None, max_steps=None)
+    assert envs.reset()[0].shape == (2, 30, 90, 1)
+    assert not envs.step([0, 0])[3].any()
+
+
+def test_copies_of_a_game_with_other_side_files_share_no_start(game_folder):
+    folders = [game_folder(LEVEL_MANIFEST, level_reader()) for _ in range(3)]
+    for folder, gain in zip(folders, (10, 20, 10), strict=True):
+        (folder / "level.txt").write_text(f"gain={gain}")
+    envs = flashgym.make_vec(folders, workers=0)
+    envs.reset(seed=0)
+    assert envs.step([0, 0, 0])[1].tolist() == [40, 80, 40]
+    first, second, third = envs.snapshot()
+    envs.restore([third, second, first])
+    with pytest.raises(flashgym.Error, match="another level.txt"):
+        envs.restore([first] * 3)
+
+    (folders[2] / "level.txt").write_text("gain=30")
+    with flashgym.make(folders[2]) as env:
+        env.reset(seed=0)
+        assert env.step(0)[1] == 120
+
+
+def test_cartridges_with_other_symbols_share_no_start(tmp_path):
+    manifest = (
+        '[variables]\nat = "0xC001"\n[start]\nscript = [{ wait = 3 }, { write = { x = 99 } }]'
+    )
+    for name in "ab":
+        write_cartridge(tmp_path / name, "walker.gb", game_boy_walker(), manifest)
+    (tmp_path / "b/walker.sym").write_text("00:c010 x")
+    envs = flashgym.make_vec([tmp_path / "a", tmp_path / "b"], workers=0)
+    assert envs.reset(seed=0)[1]["at"].tolist() == [99, 40]

@@ -12,8 +12,9 @@ import flashgym
 from flashgym.env.replay import Divergence, Playback
 from flashgym.env.states import start_game_of
 from flashgym.library.importing import import_games
+from flashgym.task.actions import Controls
 from support.commands import command, report
-from support.games import WALKER_AVM1, WALKER_MANIFEST
+from support.games import WALKER_AVM1, WALKER_MANIFEST, crashing_walker
 from support.swf import avm1_movie
 
 
@@ -70,9 +71,123 @@ def test_a_divergence_names_its_step(game_folder, path, step):
             if done == 3:
                 env.machine.write(path, 7)
             env.step(0)
-        with pytest.raises(Divergence, match=f"step {step} of 6") as caught:
-            verify(env.replay(), folder)
+        edited = env.replay().model_copy(update={"calls": []})
+    with pytest.raises(Divergence, match=f"step {step} of 6") as caught:
+        verify(edited, folder)
     assert caught.value.step == step
+
+
+def saved_episodes(folder, game):
+    replays = map(flashgym.Replay.load, folder.iterdir())
+    return sorted((each.steps, verify(each, game)[0]) for each in replays)
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda machine: (machine.hold("ArrowRight"), machine.advance(frames=np.int64(3))),
+        lambda machine: (machine.point(np.float32(5), 6.5), machine.run_frame()),
+        lambda machine: (machine.write("x", 7), machine.write("mouse", float("nan")), machine.reseed(5)),
+        lambda machine: (machine.point(1, 2), machine.leave(), machine.type("é")),
+    ],
+)  # fmt: skip
+def test_what_is_done_to_the_machine_is_in_the_replay(game_folder, tmp_path, act):
+    with flashgym.make(folder := game_folder(), record=tmp_path / "out") as env:
+        assert isinstance(env.machine, flashgym.Machine)
+        env.reset(seed=0)
+        act(env.machine)
+        reward = env.step(1)[1]
+        saved = env.snapshot()
+        env.machine.advance(9)
+        env.restore(saved)
+        act(env.machine)
+        reward += env.step(1)[1]
+        act(env.machine)
+        picture = env.machine.screen()
+        with pytest.raises(flashgym.Error, match="environment's own snapshot"):
+            env.machine.restore(env.machine.snapshot())
+    (replay,) = map(flashgym.Replay.load, (tmp_path / "out").iterdir())
+    assert verify(replay, folder)[0] == reward
+    assert np.array_equal(verify(replay, folder)[1], picture)
+    assert verify(replay.until(1), folder)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({}, "one that does not"),
+        ({"record": True, "frameskip": 2}, "differs in frameskip"),
+        ({"record": True, "score_each": "step"}, "differs in score_each"),
+    ],
+)
+def test_a_snapshot_that_no_replay_could_follow_is_refused(game_folder, tmp_path, options, cause):
+    folder = game_folder()
+    with (
+        flashgym.make(folder, **options) as other,
+        flashgym.make(folder, record=tmp_path / "out") as env,
+    ):
+        other.reset(seed=0), other.step(1), env.reset(seed=0), env.step(2)
+        with pytest.raises(flashgym.Error, match=cause):
+            env.restore(other.snapshot())
+        env.step(2)
+    assert saved_episodes(tmp_path / "out", folder) == [(2, 8)]
+
+
+def test_going_back_to_an_earlier_episode_saves_the_present_one(game_folder, tmp_path):
+    with flashgym.make(folder := game_folder(), record=tmp_path / "out") as env:
+        env.reset(seed=0), env.step(2)
+        saved = env.snapshot()
+        env.reset(seed=0), env.step(1), env.step(1)
+        for _ in range(3):  # going back within an episode leaves no file
+            env.restore(saved), env.step(2), env.step(2)
+    assert saved_episodes(tmp_path / "out", folder) == [(1, 4), (2, -8), (3, 12)]
+
+
+def test_an_episode_that_goes_on_after_truncation_is_one_file(game_folder, tmp_path):
+    with flashgym.make(folder := game_folder(), record=tmp_path / "out", max_steps=2) as env:
+        env.reset(seed=0)
+        for _ in range(5):
+            env.step(1)
+        assert saved_episodes(tmp_path / "out", folder) == [(2, -8)]
+    assert saved_episodes(tmp_path / "out", folder) == [(5, -20)]
+
+
+def test_a_crash_outside_a_step_does_not_lose_the_episode(game_folder, tmp_path):
+    folder = game_folder(movie=crashing_walker())
+    with flashgym.make(folder, record=tmp_path / "out") as env:
+        env.reset(seed=0), env.step(2)
+        with pytest.raises(flashgym.GameCrash):
+            env.machine.advance(9)
+        env.reset(seed=0)
+    assert saved_episodes(tmp_path / "out", folder) == [(1, 4)]
+
+
+def test_a_replay_says_how_it_differs_from_the_task_that_it_names(tmp_path, game_folder):
+    def differences(replay, *arguments):
+        replay.save(tmp_path / "a.replay")
+        return report("replay", tmp_path / "a.replay", *arguments)["differences"]
+
+    assert differences(record("Flash/Juggle-v0", size=(9, 9))[0]) == []
+    heavier = record("Flash/Juggle-v0", reward_weights={"score": 100}, max_steps=None)[0]
+    assert differences(heavier) == [
+        "options.max_steps is none, not 2250",
+        "rewards.score.weight is 100, not 1",
+    ]
+    assert command("replay", tmp_path / "a.replay").stdout.startswith(
+        "A variant of Flash/Juggle-v0"
+    )
+    with flashgym.make("Flash/Juggle-v0", record=True) as env:
+        env.reset(seed=0)
+        env.machine.write("Juggle.score", 800)
+        env.control([Controls(frozenset("Q"))] * 4)
+        assert differences(env.replay()) == [
+            "it presses Q, which no action does",
+            "it calls the machine's write() between steps",
+        ]
+    folder = game_folder('id = "Flash/Juggle-v0"\n' + WALKER_MANIFEST)
+    assert differences(record(folder)[0], "--game", folder)[0] == "it is of another file"
+    folder = game_folder()
+    assert differences(record(folder)[0], "--game", folder) == []
 
 
 @pytest.mark.parametrize("workers", [0, 2])
@@ -84,8 +199,7 @@ def test_every_episode_of_a_vector_environment_is_saved(game_folder, tmp_path, w
     for _ in range(5):
         envs.step([1, 2])
     envs.close()
-    replays = [flashgym.Replay.load(path) for path in (tmp_path / "out").iterdir()]
-    assert sorted((each.steps, verify(each, folder)[0]) for each in replays) == [
+    assert saved_episodes(tmp_path / "out", folder) == [
         (1, -4),
         (1, 4),
         (3, -12),

@@ -14,7 +14,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import FrameStackObservation
 
 import flashgym
-from support.games import WALKER_AVM1, WALKER_MANIFEST
+from support.games import WALKER_AVM1, WALKER_MANIFEST, crashing_walker
 from support.swf import avm1_movie
 
 BALANCE = "Flash/JuggleBalance-v0"
@@ -168,6 +168,44 @@ def test_a_crash_truncates_one_episode_and_the_rest_go_on(game_folder, mode):
     assert "endless loop" in info.get("final_info", info)["error"][1]
     envs.restore(envs.snapshot())
     assert envs.step([0, 0])[4]["ticks"].tolist() == [12, 0 if mode == "next_step" else 4]
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_without_autoreset_a_crashed_game_stands_still_until_its_reset(game_folder, count):
+    games = [game_folder(), game_folder(movie=crashing_walker())]
+    envs = flashgym.make_vec(games, workers=count, autoreset_mode="disabled")
+    envs.reset(seed=0)
+    envs.step([0, 0])
+    for ticks in (8, 12, 16):
+        _, rewards, _, truncated, info = envs.step([2, 2])
+        assert (rewards.tolist(), truncated.tolist()) == ([4, 0], [False, True])
+        assert (info["ticks"][0], info["_error"].tolist()) == (ticks, [False, True])
+        envs.restore(envs.snapshot())
+    envs.reset(options={"reset_mask": np.array([False, True])})
+    assert envs.step([0, 0])[4]["ticks"].tolist() == [20, 4]
+    envs.close()
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_masked_reset_keeps_the_steps_of_the_others(game_folder, count):
+    envs = flashgym.make_vec(game_folder(), 3, workers=count)
+    envs.reset(seed=0)
+    envs.send([2, 2, 1])
+    envs.reset(options={"reset_mask": np.array([False, True, False])})
+    _, rewards, _, _, info = envs.recv(2)
+    assert (info["env_id"].tolist(), rewards.tolist()) == ([0, 2], [4, -4])
+    assert envs.step([0, 0, 0])[4]["x"].tolist() == [44, 40, 36]
+    envs.close()
+
+
+def test_an_error_in_one_sent_step_keeps_the_others(game_folder):
+    vanishing = game_folder(movie=avm1_movie(WALKER_AVM1 + "    x = None"))
+    envs = flashgym.make_vec([game_folder(), vanishing], workers=0)
+    envs.reset(seed=0)
+    envs.send([2, 2])
+    with pytest.raises(flashgym.VariableError, match="Environment 1"):
+        envs.recv(2)
+    assert envs.recv()[1].tolist() == [4]
 
 
 def test_an_error_in_a_worker_names_its_game(game_folder):

@@ -17,7 +17,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
 
 @pytest.fixture
 def display(monkeypatch):
-    arguments = ["Xvfb", "-displayfd", "1", "-screen", "0", "500x400x24", "-nolisten", "tcp"]
+    # Without -noreset it restarts whenever xdotool leaves, and turns the game away meanwhile.
+    arguments = "Xvfb -displayfd 1 -screen 0 500x400x24 -nolisten tcp -noreset".split()  # noqa: SIM905
     with subprocess.Popen(
         arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as server:

@@ -1,6 +1,7 @@
 """Games as users have them on disk, and files that are no games."""
 
 import lzma
+import random
 import struct
 import zipfile
 import zlib
@@ -13,7 +14,7 @@ import flashgym
 from flashgym.flash.movie import MAX_UNPACKED_SIZE
 from flashgym.library.importing import import_games
 from support.files import zipped
-from support.swf import avm1_movie
+from support.swf import avm1_movie, tag
 
 MOVIE = avm1_movie("answer = 42", "stop()")
 READER = avm1_movie("data = new(LoadVars)\ndata.load('Data/Level.txt')", "stop()")
@@ -32,6 +33,11 @@ def with_length(movie, change):
     return movie[:4] + struct.pack("<I", len(movie) + change) + movie[8:]
 
 
+def with_frame_count(movie, count):
+    return movie[:21] + struct.pack("<H", count) + movie[23:]
+
+
+LONG_MOVIE = avm1_movie("answer = 42", "stop()", tags=tag(87, random.Random(0).randbytes(200_000)))
 PROJECTOR = (
     b"MZ" + bytes(500) + deflated(MOVIE) + struct.pack("<II", 0xFA123456, len(deflated(MOVIE)))
 )
@@ -45,6 +51,16 @@ GOOD = {
     "deflated trailing.swf": deflated(MOVIE) + bytes(99),
     "short length.swf": with_length(MOVIE, -8),
     "long length.swf": deflated(with_length(MOVIE, 100)),
+    "many frames.swf": with_frame_count(MOVIE, 9),
+    "many frames trailing.swf": with_frame_count(MOVIE, 9) + b"<!-- served by -->",
+    "many frames and zeros.swf": with_frame_count(MOVIE, 9) + bytes(99),
+    "many frames wrong length.swf": with_length(with_frame_count(MOVIE, 9), 5) + b"\r\n" * 9,
+    "lzma short length.swf": lzma_packed(with_length(MOVIE, -40)),
+    "lzma long length.swf": lzma_packed(with_length(MOVIE, 40)) + b"<!-- served by -->",
+    "lzma without end mark.swf": lzma_packed(with_length(LONG_MOVIE, -150_000) + bytes(range(30)))[
+        :-12
+    ]
+    + b"\xff" * 999,
     "projector.exe": PROJECTOR,
     "signed.exe": PROJECTOR + bytes(3000),
     "one.zip": zipped({"a/b.SWF": MOVIE, "a/parts/c.swf": b"", "__MACOSX/a/._b.swf": b""}),
@@ -56,6 +72,8 @@ BAD = {
     "is not a Flash movie": b"GIF89a",
     "cut off within its header": MOVIE[:12],
     "cut off after 1 of its 2 frames": MOVIE[:-8],
+    "cut off after 1 of": MOVIE[:-8].ljust(len(MOVIE), b"\0"),
+    "cut off after 0 of": lzma_packed(LONG_MOVIE)[:99_999],
     "cut off": deflated(avm1_movie(*[f"a = {n}" for n in range(999)]))[:900],
     "does not unpack": deflated(MOVIE)[:10] + b"\xff" * 40,
     "0x0 stage": avm1_movie("", size=(0, 0)),

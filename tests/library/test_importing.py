@@ -6,6 +6,7 @@ import pytest
 
 import flashgym
 from flashgym.library import store
+from flashgym.library.downloads import download
 from flashgym.library.importing import import_games
 from flashgym.library.listing import list_games
 from support.commands import command, report
@@ -85,6 +86,18 @@ def test_addresses_are_downloaded(tmp_path):
         assert list(statuses(f"{url}/two.zip")) == ["Flash/A-v0", "Flash/B-v0"]
         assert "cut off" in import_games(f"{url}/cut.swf")[0].error
         assert "not found" in import_games(f"{url}/none.zip")[0].error
+
+
+def test_a_download_is_whole_and_decoded_or_else_refused_with_its_status(tmp_path):
+    for name in ("gzipped.swf", "206.swf", "404.swf", "599.swf"):
+        (tmp_path / name).write_bytes(movie(1))
+    (tmp_path / "gzipped-zeros.swf").write_bytes(bytes(3 << 20))
+    with serving(tmp_path) as url:
+        assert statuses(f"{url}/gzipped.swf") == {"Flash/Gzipped-v0": "imported"}
+        for status in ("206, partial content", "404, not found", "599"):
+            assert import_games(f"{url}/{status[:3]}.swf")[0].error.endswith(f"answers {status}.")
+        with pytest.raises(flashgym.Error, match="limit of 2 MB"):
+            download(f"{url}/gzipped-zeros.swf", 2 << 20)
 
 
 def test_an_interrupted_import_leaves_no_entry_without_its_file(tmp_path, monkeypatch):

@@ -26,6 +26,12 @@ def walker_avm1():
     return avm1_movie(WALKER_AVM1)
 
 
+def crashing_walker(condition="ticks == 6"):
+    """It recurses without end on the first frame for which this holds."""
+    first = f"stop(){WALKER_AVM1}    if {condition}: _root.gotoAndStop(2)"
+    return avm1_movie(first, "def fall():\n    fall()\nfall()")
+
+
 def walker_avm2():
     return avm2_movie(
         """
@@ -65,6 +71,27 @@ of = "x"
 
 [end]
 arrived = "x >= 70"
+"""
+
+
+def level_reader():
+    """It loads its `gain` from level.txt, and earns that on every frame."""
+    return avm1_movie(
+        """
+level = new(LoadVars); level.load("level.txt"); score = 0; gain = 1
+def onEnterFrame():
+    if level.gain: gain = level.gain * 1
+    score += gain
+"""
+    )
+
+
+LEVEL_MANIFEST = """
+game.file = "game.swf"
+variables.score = "_root.score"
+start.script = [{ wait = 3 }]
+actions.discrete = [[]]
+rewards.score.of = "score"
 """
 
 

@@ -1,5 +1,7 @@
 import codecs
+import itertools
 import random
+import sys
 
 import pytest
 from hypothesis import given
@@ -7,7 +9,6 @@ from hypothesis import strategies as st
 
 import flashgym
 from flashgym.library import catalog
-from flashgym.task.expression import Expression
 from flashgym.task.parsing import parse_manifest
 from support.games import WALKER_MANIFEST
 
@@ -16,6 +17,9 @@ HEAD = '[game]\nfile = "game.swf"\n[variables]\nx = "_root.x"\nname = { path = "
 
 def parse(text):
     return parse_manifest(text if isinstance(text, bytes) else text.encode(), "game.toml")
+
+
+formula = parse(HEAD + 's = { path = "_root.s", type = "text" }').expression
 
 
 @pytest.mark.parametrize(
@@ -91,6 +95,10 @@ def test_another_encoding_is_named():
         "open('f')",
         "x ** 99",
         "[x]",
+        "(1, 2) == (1, 2)",
+        "x in (1, 2) * 99",
+        "x in [*s]",
+        "x in ('1', '2')",
         "(lambda: 1)()",
         "'a' * 9999",
         "__import__",
@@ -102,7 +110,7 @@ def test_another_encoding_is_named():
 )
 def test_a_formula_runs_no_code(text):
     with pytest.raises(flashgym.Error):
-        Expression(text, {"x": False})
+        formula(text)
 
 
 @pytest.mark.parametrize(
@@ -113,23 +121,26 @@ def test_a_formula_runs_no_code(text):
         ("max(abs(-x), 9)", 9),
         ("'ver' in s", True),
         ("x & 2", 2),
+        ("x in (1, 7)", True),
+        ("x not in [1, x - 1]", True),
+        ("s in {'won', 'over'}", True),
         ("1 if s == 'over' else 0", 1),
         ("(x > 1) == true", True),
     ],
 )
 def test_formulas(text, value):
-    assert Expression(text, {"x": False, "s": True})({"x": 7, "s": "over"}) == value
+    assert formula(text)({"x": 7, "s": "over"}) == value
 
 
 def test_a_formula_that_fails_shows_its_values():
     with pytest.raises(flashgym.Error, match="'1 / x' fails with x = 0"):
-        Expression("1 / x", {"x": False})({"x": 0})
+        formula("1 / x")({"x": 0})
 
 
 @given(st.text(alphabet="xs01 ()+-*/<=&.,'notadrif\0\n", max_size=14))
 def test_any_formula_works_or_is_refused(text):
     try:
-        result = Expression(text, {"x": False, "s": True})({"x": 3, "s": "a"})
+        result = formula(text)({"x": 3, "s": "a"})
     except flashgym.Error as error:
         assert str(error)
     else:
@@ -171,3 +182,22 @@ def test_damaged_manifests_load_or_are_refused():
 @pytest.mark.parametrize("game_id", catalog.shipped_ids())
 def test_shipped_manifests_have_the_id_of_their_file(game_id):
     assert catalog.shipped_manifest(game_id).id == game_id
+
+
+def test_loading_many_formulas_takes_steps_in_proportion():
+    def count_lines_run(formulas):
+        text = HEAD + "".join(f'f{n} = {{ formula = "x + {n} > 3" }}\n' for n in range(formulas))
+        lines = itertools.count()
+
+        def trace(*_):
+            next(lines)
+            return trace
+
+        sys.settrace(trace)
+        try:
+            parse(text)
+        finally:
+            sys.settrace(None)
+        return next(lines)
+
+    assert count_lines_run(600) < 2.2 * count_lines_run(300)

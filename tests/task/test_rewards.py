@@ -60,6 +60,61 @@ def test_scores_kept_as_text_are_numbers(rewards):
     assert rewards('of = "v"', ["0", "007", "Score: 1,250", "-3.5 m"]) == [7, 1243, -1253.5]
 
 
+@pytest.mark.parametrize(
+    ("keys", "numbers"),
+    [
+        ("", {"Lv.9": 9, "Lv.10": 10, "Lv. 11": 11, "Wait...3": 3, ".5": 0.5, "Score: 5.": 5}),
+        ("", {"SCORE-10": 10, "SCORE - 10": 10, "Score: -10": -10, "\u221210": -10, "-$7": -7, "$-8": -8}),
+        ("", {"1 000": 1000, "1\xa0250 m": 1250, "1'000'000": 10**6, "1,00,000": 10**5, "000,250": 250}),
+        ("", {"1.000.000": 10**6, "1.250,5": 1250.5, "1,250.5": 1250.5, "1 000,25": 1000.25}),
+        ("", {"1,5": 1.5, "0.125": 0.125, "1234.125": 1234.125, "1e+3": 1000, "12M": 12, "3 km": 3}),
+        ('decimal = ","', {"999": 999, "1.000": 1000, "1,250": 1.25}),
+        ('decimal = "."', {"999": 999, "1.000": 1, "1,250": 1250}),
+        ("part = 2", {"1:30": 30, "12/100": 100, "3-1": 1, "Level 2 Score 1,500": 1500}),
+        ("abbreviated = true", {"999": 999, "1.1k": 1100, "2 M": 2 * 10**6, "7 Bombs": 7}),
+        ("abbreviated = false", {"4K": 4}),
+    ],
+)  # fmt: skip
+def test_ordinary_spellings_read_right(rewards, keys, numbers):
+    variable = f'{{ {keys}{"," * bool(keys)} path = "_root.v", default = 0 }}'
+    paid = rewards(
+        'kind = "frame", of = "v"', ["0 0" if "part" in keys else "0", *numbers], variable
+    )
+    assert paid == list(numbers.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [("1.000", 'decimal = ","'), ("12/100", "part"), ("1.5K", "abbreviated"), ("1.2.3", "not one")],
+)
+def test_an_ambiguous_text_is_an_error_even_with_a_default(rewards, text, remedy):
+    with pytest.raises(flashgym.VariableError, match=f"_root.v is '{text}', .*{remedy}"):
+        rewards('of = "v"', ["999", text], '{ path = "_root.v", default = 0 }')
+
+
+def test_an_ambiguous_text_in_a_menu_does_no_harm(game_folder):
+    movie = avm1_movie("v = 'version 1.2, 2009'", "", "v = '7 points'\nstop()")
+    manifest = 'game.file = "game.swf"\nvariables.v = "v"\nstart.script = [{ until = "v > 0" }]'
+    with flashgym.make(game_folder(manifest, movie)) as env:
+        assert env.reset()[1]["v"] == 7
+
+
+@pytest.mark.parametrize(
+    ("weights", "new", "expected"),
+    [
+        ("weight = 2, fall_weight = 1", 0, [0, 0]),
+        ("weight = 2, fall_weight = 1", 4, [12, -8]),
+        ("weight = 2, fall_weight = 0", 4, [12, 0]),
+        ("weight = 0, fall_weight = 1", 0, [0, 0]),
+        ("weight = 0, fall_weight = 1", 5, [0, -20]),
+        ("weight = 2, fall_weight = 1", {"weight": 4}, [12, -4]),
+        ("weight = 2", {"fall_weight": 0}, [6, 0]),
+    ],
+)
+def test_a_new_weight_is_for_the_whole_term(rewards, weights, new, expected):
+    assert rewards(f'of = "v", {weights}', [2, 5, 1], reward_weights={"term": new}) == expected
+
+
 def test_a_score_that_vanishes_has_not_fallen(rewards):
     assert rewards('of = "v"', [0, 5, None, "", 6], '{ path = "_root.v", default = 0 }') == [
         5,

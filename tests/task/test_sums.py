@@ -1,3 +1,5 @@
+import pytest
+
 import flashgym
 from support.swf import avm1_movie
 
@@ -23,3 +25,17 @@ def test_a_variable_sums_over_the_elements_that_exist(game_folder):
             (1, False),
             (1, True),
         ]
+
+
+@pytest.mark.parametrize("count", [800, 1000])
+def test_a_sum_may_be_as_long_as_the_limit_says(game_folder, count):
+    movie = avm1_movie("""
+        level = {"wall": {"bricks": []}}; n = 0
+        while n < 1000:
+            level.wall.bricks[n] = {"strength": n}
+            n += 1
+    """)
+    variable = f'{{ path = "_root.level.wall.bricks[*].strength", sum_over = {count} }}'
+    manifest = f'game.file = "game.swf"\nvariables.total = {variable}'
+    with flashgym.make(game_folder(manifest, movie)) as env:
+        assert env.reset()[1]["total"] == sum(range(count))

@@ -46,6 +46,7 @@ class Episode:
     terms: dict[str, float]
     variables: dict[str, float]  # at the end
     actions: NDArray[Any] = field(repr=False)
+    error: str | None = None  # why the game crashed, if it did
 
 
 class Transitions(NamedTuple):
@@ -124,9 +125,8 @@ class Arena:
             and info[f"_{name}"][index]
         }
         actions = self._actions[index, : self.ages[index]].copy()
-        return Episode(
-            self._seeds[index] or 0, sum(terms.values(), 0.0), truncated, terms, variables, actions
-        )
+        seed, error = self._seeds[index] or 0, info["error"][index] if "error" in info else None
+        return Episode(seed, sum(terms.values(), 0.0), truncated, terms, variables, actions, error)
 
 
 @contextlib.contextmanager

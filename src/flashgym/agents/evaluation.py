@@ -19,7 +19,9 @@ from flashgym.agents.planning import storable
 from flashgym.agents.run import Run
 from flashgym.agents.settings import NetworkSettings
 from flashgym.cores import usable_cores
+from flashgym.env.crashes import check_crashes, describe_crashes
 from flashgym.env.game_env import GameEnv, make
+from flashgym.env.settings import given_options
 from flashgym.env.states import find_recorded_game
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame, GameName, find_game
@@ -43,6 +45,7 @@ class Scores:
     steps: float  # the mean, as are the next two
     terms: dict[str, float]
     variables: dict[str, float]  # at the end of an episode
+    crashes: int  # episodes in which the game crashed; they count with what they had earned
     episodes: list[Episode] = dataclasses.field(repr=False)
     journeys: "Journeys | None" = None  # of the Voxel games
 
@@ -55,6 +58,7 @@ class Evaluation:
     agent: Scores
     random: Scores
     pictures: list[str] = dataclasses.field(default_factory=list)
+    warning: str | None = None
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,7 @@ def summarize(episodes: list[Episode]) -> Scores:
         steps=float(np.mean([len(each.actions) for each in episodes])),
         terms=means([each.terms for each in episodes]),
         variables=means([each.variables for each in episodes]),
+        crashes=sum(each.error is not None for each in episodes),
         episodes=episodes,
     )
 
@@ -111,13 +116,13 @@ def play_trial(trial: Trial) -> list[Episode]:
 def _environment(
     run: Run, game: GameName | None, changes: dict[str, Any]
 ) -> tuple[FoundGame, dict[str, Any]]:
-    plan, changes = run.plan, {name: each for name, each in changes.items() if each is not None}
+    plan, changes = run.plan, given_options(changes)
     found = run.find_game() if game is None else find_game(game)
     if game is not None and (found.manifest.rewards or found.scenario):
         # Another game, or another manifest of this one. It is seen as the agent is used to.
         kept = storable(plan.options)
-        kept = {name: kept[name] for name in kept.keys() - {"state", "heightmap"}}
-        seen = plan.manifest.options.model_dump(exclude={"max_steps"})
+        kept = {name: kept[name] for name in kept.keys() - {"state", "heightmap", "size"}}
+        seen = plan.manifest.options.model_dump(exclude={"max_steps"}, exclude_none=True)
         limit = found.manifest.options.max_steps or plan.manifest.options.max_steps
         return found, {"max_steps": limit} | seen | kept | changes
     found = find_recorded_game(plan, plan.game, found)
@@ -201,7 +206,12 @@ def evaluate(
         played[trial.tensors is not None] += result
         report(f"Played {sum(map(len, played.values())):,} episodes", done / len(trials))
     agent, random = (summarize(sorted(each, key=lambda it: it.seed)) for each in played.values())
-    whole = Evaluation(found.name, plan.algo, saved.standing.steps, agent, random)
+    crashed = (each for each in agent.episodes + random.episodes if each.error)
+    cause = next((f"With the seed {each.seed}: {each.error}" for each in crashed), None)
+    check_crashes(agent.crashes, episodes, "episodes of the agent", cause)
+    what = "episodes of the agent and of random play"
+    warning = describe_crashes(agent.crashes + random.crashes, 2 * episodes, what, cause)
+    whole = Evaluation(found.name, plan.algo, saved.standing.steps, agent, random, warning=warning)
     if not (found.manifest.voxel and {"distance", "cost"} <= found.manifest.variables.keys()):
         return whole
     report("Finding the cheapest ways", 1)

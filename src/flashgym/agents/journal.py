@@ -1,8 +1,9 @@
 """A run's figures, as CSV and for TensorBoard."""
 
 import collections
+import math
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,10 @@ import numpy as np
 
 from flashgym.agents.arena import Episode
 from flashgym.agents.run import Standing
-from flashgym.agents.sheets import EPISODES, METRICS, TERM, Sheet
+from flashgym.agents.sheets import EPISODES, METRICS, TERM, Columns, Sheet
 from flashgym.errors import needs_extra
+from flashgym.folders import writing
+from flashgym.task.manifest import Manifest
 
 with needs_extra("train", "Training"):
     from torch.utils.tensorboard import SummaryWriter
@@ -19,48 +22,68 @@ with needs_extra("train", "Training"):
 RECENT = 100
 
 
+def _infer_crashes(columns: Columns, max_steps: int | None) -> Columns:
+    """Runs of flashgym 0.1 have no such column. There, only a crash truncates an episode early."""
+    is_short = columns.get("length", np.zeros(0)) < (max_steps or math.inf)
+    return {"crashed": columns.get("truncated", np.zeros(0)) * is_short}
+
+
 class Journal:
     def __init__(
-        self, folder: Path, standing: Standing, terms: Sequence[str], figures: Sequence[str]
+        self, folder: Path, standing: Standing, manifest: Manifest, figures: Sequence[str]
     ) -> None:
-        self._terms, self._figures = terms, figures
-        columns = ["episode", "steps", "seconds", "seed", "score", "length", "truncated"]
-        columns += [TERM + " ".join(name.split()) for name in terms]
-        self.episodes = Sheet(folder / EPISODES, columns, standing.episodes)
+        self._terms = {name: TERM + " ".join(name.split()) for name in manifest.rewards}
+        self._figures = figures
+        names = ["episode", "steps", "seconds", "seed", "score", "length", "truncated", "crashed"]
+        self._names = [*names, *self._terms.values()]
+        self.episodes = Sheet(
+            folder / EPISODES,
+            self._names,
+            standing.episodes,
+            lambda columns: _infer_crashes(columns, manifest.options.max_steps),
+        )
         self._columns = ["steps", "seconds", "episodes", "recent_score", "recent_length", *figures]
         self.metrics = Sheet(folder / METRICS, self._columns, standing.metrics)
-        self._board: Any = SummaryWriter(str(folder / "tensorboard"), purge_step=standing.steps + 1)
-        self._recent: collections.deque[Episode] = collections.deque(maxlen=RECENT)
+        self._board_folder = folder / "tensorboard"
+        with writing(self._board_folder):
+            self._board: Any = SummaryWriter(str(self._board_folder), purge_step=standing.steps + 1)
+        self.recent = {
+            name: collections.deque(column[-RECENT:].tolist(), RECENT)
+            for name, column in self.episodes.kept.items()
+        }
+        """The columns of the latest episodes, including any from before the run was resumed."""
 
-    def _recently(self, values: Iterable[float]) -> float:
-        return statistics.fmean(values) if self._recent else float("nan")
+    def _recent_mean(self, column: str) -> float:
+        return statistics.fmean(self.recent[column] or [math.nan])
 
     @property
     def recent_score(self) -> float | None:
-        return self._recently(each.score for each in self._recent) if self._recent else None
+        return self._recent_mean("score") if self.recent["score"] else None
 
     def add_episode(self, episode: Episode, steps: int, seconds: float) -> None:
-        self._recent.append(episode)
-        start = self.episodes.rows + 1, steps, seconds, episode.seed, episode.score
-        terms = (episode.terms.get(name, 0.0) for name in self._terms)
-        self.episodes.add((*start, len(episode.actions), int(episode.truncated), *terms))
+        start = self.episodes.rows + 1, steps, round(seconds, 3), episode.seed, episode.score
+        ending = len(episode.actions), int(episode.truncated), int(episode.error is not None)
+        row = *start, *ending, *(episode.terms.get(name, 0.0) for name in self._terms)
+        self.episodes.add(row)
+        for name, value in zip(self._names, row, strict=True):
+            self.recent[name].append(value)
 
     def add_metrics(self, steps: int, seconds: float, figures: dict[str, float]) -> None:
-        score = self._recently(each.score for each in self._recent)
-        length = self._recently(len(each.actions) for each in self._recent)
-        learned = (figures.get(name, float("nan")) for name in self._figures)
-        row = steps, seconds, self.episodes.rows, score, length, *learned
+        recent = map(self._recent_mean, ("score", "length"))
+        learned = (figures.get(name, math.nan) for name in self._figures)
+        row = steps, round(seconds, 3), self.episodes.rows, *recent, *learned
         self.metrics.add(row)
-        shown = dict(zip(self._columns[2:], row[2:], strict=True)) | {
-            TERM + name: self._recently(each.terms.get(name, 0.0) for each in self._recent)
-            for name in self._terms
-        }
-        for name, value in shown.items():
-            if not np.isnan(value):
-                self._board.add_scalar(name, value, steps)
-        for each in (self.episodes, self.metrics, self._board):
-            each.flush()
+        shown = dict(zip(self._columns[2:], row[2:], strict=True))
+        shown["recent_crashes"] = self._recent_mean("crashed")
+        shown |= {TERM + name: self._recent_mean(column) for name, column in self._terms.items()}
+        self.episodes.flush()
+        self.metrics.flush()
+        with writing(self._board_folder):
+            for name, value in shown.items():
+                if not math.isnan(value):
+                    self._board.add_scalar(name, value, steps)
+            self._board.flush()
 
     def close(self) -> None:
-        for each in (self.episodes, self.metrics, self._board):
-            each.close()
+        with writing(self._board_folder):
+            self._board.close()

@@ -38,6 +38,7 @@ class Standing(Table):
     best_recent_score: Number | None = None
     best_episode_score: Number | None = None
     best_episode_seed: Whole = 0
+    last_crash: str | None = None  # its seed and its cause
 
 
 @dataclass(frozen=True)

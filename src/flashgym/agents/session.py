@@ -14,10 +14,12 @@ from flashgym.agents import reports
 from flashgym.agents.agent import Agent
 from flashgym.agents.arena import Episode
 from flashgym.agents.filming import film_best_episode
-from flashgym.agents.journal import Journal
+from flashgym.agents.journal import RECENT, Journal
 from flashgym.agents.run import Checkpoint, Run, Standing
-from flashgym.agents.sheets import EPISODES, TERM, read_columns
+from flashgym.agents.sheets import EPISODES, TERM, Columns, read_columns
 from flashgym.agents.visits import Visits
+from flashgym.env.crashes import check_crashes, crashes_decide, describe_crashes
+from flashgym.errors import Error
 from flashgym.progress import Report
 
 _METRICS_SECONDS = 2
@@ -43,27 +45,35 @@ class Trained:
     best_episode_score: float | None
     finished: bool  # False if it was interrupted
     warning: str | None
+    crashes: int  # episodes in which the game crashed
+
+
+class TrainingInterrupted(KeyboardInterrupt):
+    """Training was asked to stop, and has saved its run. `result` says how far it came."""
+
+    def __init__(self, result: Trained) -> None:
+        super().__init__(f"The run is saved in {result.folder}, and can be resumed.")
+        self.result = result
 
 
 @contextlib.contextmanager
 def _interruptions() -> Iterator[threading.Event]:
-    """The first Ctrl-C, or request to terminate, only sets the event. A second acts as usual."""
+    """Ctrl-C and requests to terminate only set the event. A second Ctrl-C acts as usual, but a
+    second request does not: schedulers send one both to a process and to its group."""
     asked, previous = threading.Event(), dict[int, Any]()
 
-    def restore() -> None:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-
-    def note(*_: object) -> None:
+    def note(number: int, _: object) -> None:
         asked.set()
-        restore()
+        if number == signal.SIGINT:
+            signal.signal(number, previous[number])
 
     if threading.current_thread() is threading.main_thread():
         previous |= {each: signal.signal(each, note) for each in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield asked
     finally:
-        restore()
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 class Session:
@@ -83,6 +93,8 @@ class Session:
     def _take_episodes(self, ground: Ground, journal: Journal, seconds: float) -> None:
         for episode in ground.finished:
             journal.add_episode(episode, ground.steps, seconds)
+            if episode.error:
+                self._update(last_crash=f"With the seed {episode.seed}: {episode.error}")
             best = self.standing.best_episode_score
             if best is None or episode.score > best:
                 self._update(best_episode_score=episode.score, best_episode_seed=episode.seed)
@@ -94,8 +106,10 @@ class Session:
         names, best = ["latest"], self.standing.best_recent_score
         if (recent := journal.recent_score) is not None:
             self._update(recent_score=recent)
-            if best is None or recent >= best:
-                self._update(best_recent_score=recent)
+            # A few lucky episodes at the start must not set a mark that a full hundred never beat.
+            is_full = len(journal.recent["score"]) == RECENT
+            if best is None or (is_full and recent >= best):
+                self._update(best_recent_score=recent if is_full else None)
                 names.insert(0, "best")
         checkpoint = Checkpoint(
             self.standing, self._agent.save(), self._best_actions, self._visits.save()
@@ -107,8 +121,8 @@ class Session:
             self._plotted_at = self.standing.seconds
             self._plot()
 
-    def _plot(self) -> bool:
-        """Return whether any episode has earned anything."""
+    def _plot(self) -> Columns:
+        """Return the episodes that it has plotted."""
         folder, plan = self._run.folder, self._run.plan
         columns = read_columns(folder / EPISODES)
         terms = {name[len(TERM) :]: each for name, each in columns.items() if name.startswith(TERM)}
@@ -116,27 +130,33 @@ class Session:
         reports.save_learning_curve(columns["score"], None, title, folder / "scores.png")
         reports.save_trends(columns["steps"], terms, folder / "reward-terms.png")
         self._visits.draw(folder / "visits.png")
-        return any(each.any() for each in terms.values())
+        return columns
 
     def train(
         self, ground: Ground, rounds: Iterator[dict[str, float]], interval: float, report: Report
     ) -> None:
         """`rounds` learns a little each time that it is asked."""
         plan = self._run.plan
-        terms, figures = list(plan.manifest.rewards), self._agent.statistics
         ground.steps, ground.visits = self.standing.steps, self._visits
         self._run.save_plan()
         ground.progress = plan.budget.share_spent(ground.steps, self.standing.seconds)
-        with (
-            contextlib.closing(Journal(self._run.folder, self.standing, terms, figures)) as journal,
-            _interruptions() as asked,
-        ):
-            noted_at, saved_at = 0.0, time.monotonic() - self._zero
-            while ground.progress < 1:
-                learned, seconds = next(rounds), time.monotonic() - self._zero
+        journal = Journal(self._run.folder, self.standing, plan.manifest, self._agent.statistics)
+        # Short episodes end first, so crashes are judged only when every environment has had time.
+        judged_from = journal.episodes.rows + max(RECENT, 2 * plan.chosen.envs)
+        with contextlib.closing(journal), _interruptions() as asked:
+            noted_at, saved_at, stops = 0.0, time.monotonic() - self._zero, False
+            while not stops:
+                learned, failure = {}, None
+                try:
+                    learned = next(rounds)
+                except Error as error:  # such as a worker's death; what was learned is still good
+                    failure = error
+                seconds = time.monotonic() - self._zero
                 ground.progress = plan.budget.share_spent(ground.steps, seconds)
+                is_hopeless = bool(ground.finished) and journal.episodes.rows >= judged_from
                 self._take_episodes(ground, journal, seconds)
-                stops = ground.progress >= 1 or asked.is_set()
+                is_hopeless = is_hopeless and crashes_decide(sum(journal.recent["crashed"]), RECENT)
+                stops = ground.progress >= 1 or asked.is_set() or is_hopeless or bool(failure)
                 saves = stops or seconds - saved_at >= interval
                 if saves or seconds - noted_at >= _METRICS_SECONDS:
                     self._update(steps=ground.steps, seconds=seconds)
@@ -148,19 +168,28 @@ class Session:
                 if saves:
                     self._save(journal)
                     saved_at = time.monotonic() - self._zero
-                if stops:
-                    break
+            # A request to terminate reaches the workers too, and their end is then no failure.
+            if failure and not asked.is_set():
+                raise failure
 
     def conclude(self) -> Trained:
-        run, standing, warning = self._run, self.standing, None
-        if not standing.episodes:
-            warning = "No episode has ended yet. Train for longer, or set a lower max_steps."
-        elif not self._plot():
-            warning = (
-                f"There was no reward at all in {standing.episodes:,} episodes, so nothing was"
-                " learned. Check that the scenario pays for what this agent can do."
-            )
+        """Draw the last pictures, and sum the run up. Crashes may void its score."""
+        run, standing, crashes = self._run, self.standing, 0
+        warning: str | None = (
+            "No episode has ended yet. Train for longer, or set a lower max_steps."
+        )
         if standing.episodes:
+            columns = self._plot()
+            crashed, cause = columns.get("crashed", np.zeros(0)), standing.last_crash
+            recent, crashes = crashed[-RECENT:], int(crashed.sum())
+            check_crashes(int(recent.sum()), len(recent), "recent episodes", cause)
+            warning = describe_crashes(crashes, len(crashed), "episodes", cause)
+            if not any(each.any() for name, each in columns.items() if name.startswith(TERM)):
+                cause = warning or "Check that the scenario pays for what this agent can do."
+                warning = (
+                    f"There was no reward at all in {standing.episodes:,} episodes, so nothing was"
+                    f" learned. {cause}"
+                )
             film_best_episode(run, run.load_checkpoint("latest"))
         return Trained(
             str(run.folder),
@@ -171,4 +200,5 @@ class Session:
             standing.best_episode_score,
             run.plan.budget.share_spent(standing.steps, standing.seconds) >= 1,
             warning,
+            crashes,
         )

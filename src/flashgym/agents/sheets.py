@@ -1,30 +1,34 @@
 """A run's CSV files."""
 
 import csv
+import io
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flashgym.errors import Error
-from flashgym.folders import write_atomically
+from flashgym.folders import write_atomically, writing
 
 EPISODES, METRICS = "episodes.csv", "metrics.csv"
 TERM = "reward/"  # so no column starts with a user's text, which a spreadsheet might run
+Columns: TypeAlias = dict[str, NDArray[np.float64]]
 
 
-def read_columns(path: Path) -> dict[str, NDArray[np.float64]]:
+def read_columns(path: Path, rows: int | None = None) -> Columns:
+    """Read the first so many rows, or by default all."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         try:
             header = next(csv.reader(file))
             # The last line is unfinished if the run was killed, or is still going.
-            lines = [line for line in file if line.endswith("\n")]
-            rows = (
+            lines = [line for line in itertools.islice(file, rows) if line.endswith("\n")]
+            table = (
                 np.loadtxt(lines, delimiter=",", ndmin=2) if lines else np.zeros((0, len(header)))
             )
-            return dict(zip(header, rows.T, strict=True))
+            return dict(zip(header, table.T, strict=True))
         except (StopIteration, ValueError):
             raise Error(
                 f"{path} is no longer as flashgym wrote it: numbers, with commas between them."
@@ -32,24 +36,44 @@ def read_columns(path: Path) -> dict[str, NDArray[np.float64]]:
             ) from None
 
 
+def _format(rows: Iterable[Iterable[Any]]) -> str:
+    """Numbers keep 16 digits, which is enough for any seed."""
+    text = io.StringIO()
+    cells = ([each if isinstance(each, str) else f"{each:.16g}" for each in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(cells)
+    return text.getvalue()
+
+
 class Sheet:
-    """A CSV file that goes on after so many rows. Any later ones are from a run that was lost."""
+    """A CSV file that goes on after so many rows. Any later ones are from a run that was lost.
 
-    def __init__(self, path: Path, header: Sequence[str], rows: int) -> None:
-        kept = b""
+    `upgrade` returns the columns that a file from an earlier release lacks.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        header: Sequence[str],
+        rows: int,
+        upgrade: Callable[[Columns], Columns] = lambda _: {},
+    ) -> None:
+        self._path, self.rows = path, rows
+        self.kept: Columns = dict.fromkeys(header, np.zeros(0))
+        """The rows that were there already."""
         if rows and path.exists():
-            if list(read_columns(path)) != list(header):
+            columns = read_columns(path, rows)
+            self.kept = upgrade(columns) | columns
+            if self.kept.keys() != set(header):
                 raise Error(f"The columns of {path} have changed. Put it back, or move it away.")
-            with path.open("rb") as file:
-                kept = b"".join(itertools.islice(file, 1 + rows))
-        write_atomically(path, kept + b"\n" * (kept[-1:] not in b"\n"))
-        self.rows = rows
-        self._file = path.open("a", encoding="utf-8", newline="")
-        self._writer = csv.writer(self._file, lineterminator="\n")
-        if not kept:
-            self._writer.writerow(header)
-        self.flush, self.close = self._file.flush, self._file.close
+        earlier = zip(*(self.kept[name].tolist() for name in header), strict=True)
+        write_atomically(path, _format(itertools.chain([header], earlier)).encode())
+        self._unwritten: list[Sequence[float]] = []
 
-    def add(self, row: Iterable[float]) -> None:
-        self._writer.writerow(each if isinstance(each, int) else f"{each:.7g}" for each in row)
+    def add(self, row: Sequence[float]) -> None:
+        self._unwritten.append(row)
         self.rows += 1
+
+    def flush(self) -> None:
+        rows, self._unwritten = self._unwritten, []
+        with writing(self._path), self._path.open("a", encoding="utf-8", newline="") as file:
+            file.write(_format(rows))

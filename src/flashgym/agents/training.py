@@ -12,9 +12,10 @@ from flashgym.agents.arena import open_arena, training_seeds
 from flashgym.agents.plan import Budget, interface_of
 from flashgym.agents.planning import Request, make_plan, portable_name, storable
 from flashgym.agents.run import PLAN_NAME, Run
-from flashgym.agents.session import Ground, Session, Trained
+from flashgym.agents.session import Ground, Session, Trained, TrainingInterrupted
 from flashgym.agents.settings import choose_settings, normal_keys
 from flashgym.cores import usable_cores
+from flashgym.env.settings import given_options
 from flashgym.errors import Error, needs_extra
 from flashgym.folders import LOCK_NAME, alone_in
 from flashgym.library.games import GameName, find_game
@@ -50,10 +51,10 @@ def _check_unchanged(run: Run, request: Request) -> None:
         "seed": request.seed,
         "preset": request.preset,
         **settings.model_dump(),
-        **storable(request.options),
     }
-    for key, value in said.items():
-        if value is not None and value != had.get(key):
+    said = {key: value for key, value in said.items() if value is not None}
+    for key, value in (said | storable(request.options)).items():
+        if value != had.get(key):
             raise Error(
                 f"The run has {key} = {had.get(key)!r}, not {value!r}. Only the budget can change"
                 " when it is resumed: leave the rest out, or choose another --out."
@@ -101,7 +102,7 @@ def train(
     began, folder = time.monotonic(), Path(out).expanduser()
     check_number("checkpoint_seconds", checkpoint_seconds, minimum=0)
     budget = validate(Budget, {"steps": steps, "minutes": minutes}, "The budget")
-    options = {name: value for name, value in options.items() if value is not None}
+    options = given_options(options)
     algo, preset = algo and algo.lower(), preset and preset.lower()
     request = Request(game, algo, seed, preset, normal_keys(settings or {}), options)
     device = choose_device(device)
@@ -132,4 +133,7 @@ def train(
             session.train(*stack.enter_context(learning), checkpoint_seconds, report)
             stack.close()
         report("Filming the best episode", 1)
-        return session.conclude()
+        result = session.conclude()
+    if not result.finished:  # or a script would go on as if the agent had had its whole budget
+        raise TrainingInterrupted(result)
+    return result

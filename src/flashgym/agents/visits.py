@@ -24,7 +24,8 @@ class Visits:
     def note(self, info: Info) -> None:
         """`info` is a vector environment's."""
         if self._names and all(name in info for name in self._names):
-            for row in zip(*(info[name].tolist() for name in self._names), strict=True):
+            known = info[f"_{self._names[0]}"]  # a game that has crashed is nowhere
+            for row in zip(*(info[name][known].tolist() for name in self._names), strict=True):
                 values = dict(zip(self._names, row, strict=True))
                 self.counts[tuple(each(values) for each in self._expressions)] += 1
 

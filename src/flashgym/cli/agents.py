@@ -1,7 +1,6 @@
 """`flashgym train` and `flashgym eval`"""
 
 import dataclasses
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +16,7 @@ from flashgym.cli.options import (
     parse_pairs,
     parse_size,
 )
-from flashgym.cli.output import JsonOption, plain, print_json, print_table, progress
+from flashgym.cli.output import JsonOption, plain, print_json, print_table, print_warning, progress
 
 StateOption = Annotated[str | None, typer.Option(help="A start state, or a replay.")]
 ScenarioOption = Annotated[str | None, typer.Option(help="Another task on the same game.")]
@@ -59,27 +58,31 @@ def train(
 ) -> None:
     """Train an agent. Ctrl-C saves the run and stops."""
     from flashgym.agents import training
+    from flashgym.agents.session import TrainingInterrupted
 
-    with progress() as report:
-        result = training.train(
-            game,
-            out,
-            algo,
-            steps=parse_count("--steps", steps),
-            minutes=minutes,
-            seed=seed,
-            preset=preset,
-            settings=parse_pairs("--set", settings) | ({} if envs is None else {"envs": envs}),
-            device=device,
-            workers=workers,
-            ray=ray,
-            resume=resume,
-            checkpoint_seconds=checkpoint_seconds,
-            report=report,
-            **parse_options(
-                options, state=state, scenario=scenario, obs=obs, size=parse_size(size)
-            ),
-        )
+    try:
+        with progress() as report:
+            result = training.train(
+                game,
+                out,
+                algo,
+                steps=parse_count("--steps", steps),
+                minutes=minutes,
+                seed=seed,
+                preset=preset,
+                settings=parse_pairs("--set", settings) | ({} if envs is None else {"envs": envs}),
+                device=device,
+                workers=workers,
+                ray=ray,
+                resume=resume,
+                checkpoint_seconds=checkpoint_seconds,
+                report=report,
+                **parse_options(
+                    options, state=state, scenario=scenario, obs=obs, size=parse_size(size)
+                ),
+            )
+    except TrainingInterrupted as interruption:
+        result = interruption.result
     if as_json:
         print_json(dataclasses.asdict(result))
     else:
@@ -90,8 +93,7 @@ def train(
             print(f"Recent score {result.recent_score:.4g}, best {result.best_episode_score:.4g}.")
         next_up = f"eval {out}" if result.finished else f"train --resume --out {out}"
         print(plain(f"The run is in {out}. Next: flashgym {next_up}"))
-    if result.warning:
-        print(f"warning: {result.warning}", file=sys.stderr)
+    print_warning(result.warning)
     if not result.finished:
         raise typer.Exit(_INTERRUPTED)
 
@@ -130,6 +132,7 @@ def evaluate(
             report=report,
             **parse_options(options, state=state, scenario=scenario),
         )
+    print_warning(result.warning)
     if as_json:
         table = dataclasses.asdict(result)
         for episode in table["agent"]["episodes"] + table["random"]["episodes"]:
@@ -147,6 +150,8 @@ def evaluate(
         ),
         ("mean steps", *(f"{each.steps:,.0f}" for each in both)),
     ]
+    if result.warning:
+        rows.append(("crashed episodes", *(f"{each.crashes:,}" for each in both)))
     for name in result.agent.terms if len(result.agent.terms) > 1 else ():
         rows.append((f"reward for {name}", *(f"{it.terms.get(name, 0):.4g}" for it in both)))
     if journeys := [each.journeys for each in both if each.journeys]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from flashgym.cli.options import GameArgument, SizeOption, parse_size
+from flashgym.cli.options import GameArgument, SizeOption, parse_options, parse_size
 from flashgym.cli.output import JsonOption, plain, print_json, print_table, progress
 
 
@@ -21,9 +21,8 @@ def bench(
     from flashgym.env.bench import run_benchmark
 
     with progress() as report:
-        result = run_benchmark(
-            game, seconds, report, frameskip=frameskip, size=parse_size(size), obs=obs
-        )
+        options = parse_options(None, frameskip=frameskip, size=parse_size(size), obs=obs)
+        result = run_benchmark(game, seconds, report, **options)
     if as_json:
         print_json(dataclasses.asdict(result))
         return

@@ -9,8 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from flashgym.cli.options import TokenOption
-from flashgym.cli.output import JsonOption, plain, print_json, print_table, progress
+from flashgym.cli.output import JsonOption, plain, print_json, print_table, print_warning, progress
 from flashgym.errors import Error
+from flashgym.folders import write_atomically
 
 app = typer.Typer(no_args_is_help=True, help="Enter contests, and verify entries.")
 EntryArgument = Annotated[Path, typer.Argument(help="What `contest run` wrote.")]
@@ -48,7 +49,7 @@ def init(
 
     if file.exists():
         raise Error(f"{file} exists already. Choose another name.")
-    file.write_text(BUILT_IN["random"].read_text("utf-8"), "utf-8")
+    write_atomically(file, BUILT_IN["random"].read_bytes())
     print(plain(f"Wrote {file}. Next: flashgym contest run bundled {file}"))
 
 
@@ -73,6 +74,7 @@ def _print_standing(entry: dict[str, Any], server: str, as_json: bool) -> None:
         print(plain(f"Accepted, and {entry['status']}: {server}/entries/{entry['id']}"))
     if entry["status"] == "refused":
         raise Error(f"The entry was refused: {entry['reason']}")
+    print_warning(entry["reason"])
 
 
 @app.command()
@@ -89,12 +91,19 @@ def run(
     patience: Annotated[
         float, typer.Option(min=0.1, help="Seconds until silence is a hang.")
     ] = 120,
+    resume: Annotated[
+        bool,
+        typer.Option(
+            "--resume", help="Keep a stopped run's levels, even if the agent has changed."
+        ),
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Run an agent through a contest, in a process of its own."""
+    """Run an agent through a contest, in a process of its own. A stopped run goes on."""
     from flashgym.contest import running
     from flashgym.contest.agent_process import find_agent
     from flashgym.contest.entry import SUFFIX, level_scores
+    from flashgym.contest.resuming import ResumableRun
     from flashgym.contest.rules import find_contest
 
     file, name = find_agent(agent), Path(agent).stem
@@ -105,31 +114,49 @@ def run(
             contest, file, {"entrant": entrant, "agent": name}, server, token, patience, as_json
         )
         return
-    found, attempts = find_contest(contest), []
+    found, split = find_contest(contest), "train" if train else "test"
     path = out or Path(f"{found.id}-{name}{SUFFIX}")
     if not train and path.exists():
         raise Error(f"{path} exists already. Move it away, or choose another --out.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with progress() as report:
-        split = "train" if train else "test"
-        for attempt, ending in running.run_contest(found, file, split, patience, report):
-            attempts.append(attempt)
-            _tell_of(f"{attempt.level}, seed {attempt.seed}", ending)
+    kept = ResumableRun(path.with_name(f"{path.name}.{split}-so-far"), found, split, file, resume)
+    if kept.attempts:
+        print(plain(f"Going on after {len(kept.attempts)} played in {kept.path}."), file=sys.stderr)
+    try:
+        with progress() as report:
+            for attempt, ending in running.run_contest(
+                found, file, split, patience, report, kept.attempts
+            ):
+                _tell_of(f"{attempt.level}, seed {attempt.seed}", ending)
+                print_warning(running.warn_of_crashes(attempt))
+                kept.add(attempt)
+    except KeyboardInterrupt:
+        if kept.path.exists():
+            print(
+                plain(f"The finished levels are in {kept.path}. The same command goes on."),
+                file=sys.stderr,
+            )
+        raise
+    attempts = kept.attempts
     if not any(each.episodes for each in attempts):
+        kept.finish()
         raise Error("The agent took no step on any level, so there is no entry.")
     entry = running.make_entry(found, name, attempts)
     if not train:
         entry.save(path)
+    kept.finish()
     if as_json:
         parts = [
-            each.model_dump(include={"level", "seed", "outcome", "score"}) for each in attempts
+            each.model_dump(include={"level", "seed", "outcome", "score"})
+            | {"crashes": each.crashes}
+            for each in attempts
         ]
         print_json({"score": entry.score, "entry": None if train else str(path), "attempts": parts})
     else:
         _print_scores(level_scores(attempts), entry.score)
         if not train:
             print(plain(f"Wrote {path}."))
-    if any(each.outcome in ("crashed", "hung") for each in attempts):
+    if any(each.has_failed for each in attempts):
         raise typer.Exit(1)
 
 
@@ -176,6 +203,7 @@ def verify(
         result = running.verify(entry, found, report)
         if video:
             running.film_best(found, entry.attempts, video)
+    print_warning(result.warning)
     if as_json:
         print_json(dataclasses.asdict(result))
     else:

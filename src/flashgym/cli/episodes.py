@@ -55,6 +55,7 @@ def replay(
 ) -> None:
     """Check that a replay plays as it was recorded; render it, or make a start state of it."""
     from flashgym.env import states
+    from flashgym.env.differences import list_differences
     from flashgym.env.replay import Playback, Replay
     from flashgym.env.video import save_video
 
@@ -74,20 +75,20 @@ def replay(
         else:
             for _ in frames():
                 pass
+        differences = list_differences(recorded, machine, game)
         if save_state is not None:
             states.save_state(playback, save_state)
     ended_by = playback.task.ended_by
     if as_json:
         result = {"game": recorded.name, "steps": recorded.steps, "reward": playback.reward}
+        result |= {"differences": differences}
         print_json(result | {"ended_by": ended_by, "video": out and str(out), "state": save_state})
         return
     ending = f", ended by {ended_by}" if ended_by else ""
-    print(
-        plain(
-            f"{recorded.name}: verified {recorded.steps:,} steps, reward"
-            f" {playback.reward:g}{ending}."
-        )
-    )
+    name = f"A variant of {recorded.name}" if differences else recorded.name
+    print(plain(f"{name}: verified {recorded.steps:,} steps, reward {playback.reward:g}{ending}."))
+    for difference in differences:
+        print(plain(f"  - {difference}"))
     if out:
         print(plain(f"Wrote {out}."))
     if save_state:

@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from flashgym.cli.options import OptionsOption, parse_options
-from flashgym.cli.output import JsonOption, plain, print_error, print_json, print_table, progress
+from flashgym.cli.output import (
+    JsonOption,
+    plain,
+    print_error,
+    print_json,
+    print_table,
+    print_warning,
+    progress,
+)
 from flashgym.errors import Error
 
 if TYPE_CHECKING:
@@ -37,7 +45,9 @@ def _bring(items: Sequence[T], bring: Callable[[T], "Outcome"], as_json: bool) -
             if outcome.status == "failed":
                 print_error(str(outcome.error))
             elif outcome.id:
-                note = "" if outcome.has_manifest else " (no manifest, so no rewards yet)"
+                note = f", with {outcome.side_files:,} side files" if outcome.side_files else ""
+                note += "" if outcome.has_manifest else " (no manifest, so no rewards yet)"
+                note += f". {outcome.note}" if outcome.note else ""
                 print(plain(f"{outcome.source}: {outcome.status} as {outcome.id}{note}"))
             else:
                 print(plain(f"{outcome.source}: {outcome.status}"))
@@ -120,12 +130,14 @@ def show(game: IdArgument, as_json: JsonOption = False) -> None:
 @app.command()
 def remove(game: IdArgument, as_json: JsonOption = False) -> None:
     """Delete a game's file from your library. Your manifest and states for it are kept."""
-    from flashgym.library import store
+    from flashgym.library import catalog, store
     from flashgym.library.listing import find_listed
 
     listed = find_listed(game)
-    if not (entry := store.by_hash(listed.sha256 or "")):
+    if not (entry := store.by_hash(listed.sha256 or "", listed.id)):
         raise Error(f"{listed.id} is {listed.status}, so there is nothing to remove.")
+    if entry.id != listed.id and not catalog.is_known_id(entry.id):
+        raise Error(f"{listed.id} plays the file of your task {entry.id}. Remove that one.")
     store.remove(entry)
     kept = str(entry.folder) if entry.folder.exists() else None
     if as_json:
@@ -146,10 +158,14 @@ def publish(
     from flashgym.library import remote
 
     with progress() as report:
-        offers = remote.publish(folder, labels or [], report)
+        offers, left_out = remote.publish(folder, labels or [], report)
+    for game_id, names in left_out.items():
+        print_warning(f"{game_id} names no file like {', '.join(names)}, so these are left out.")
     if as_json:
         print_json([offer.model_dump() for offer in offers])
     else:
+        for offer in (each for each in offers if each.side_files):
+            print(plain(f"{offer.id} has the side files {', '.join(offer.side_files)}."))
         print(plain(f"Wrote {len(offers):,} games to {folder}."))
 
 

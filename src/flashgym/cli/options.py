@@ -58,10 +58,11 @@ def parse_count(flag: str, text: str | None) -> int | None:
 
 def parse_options(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
     """For `make`."""
-    from flashgym.env.settings import check_names
+    from flashgym.env.settings import NULLABLE, check_names
 
     options = parse_pairs("--option", pairs)
     check_names(options)
+    options |= {name: None for name in NULLABLE if str(options.get(name, "")).lower() == "none"}
     return options | {name: value for name, value in named.items() if value is not None}
 
 

@@ -22,6 +22,11 @@ def print_error(message: str) -> None:
     print(f"error: {plain(message)}", file=sys.stderr)
 
 
+def print_warning(message: str | None) -> None:
+    if message:
+        print(f"warning: {plain(message)}", file=sys.stderr)
+
+
 def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2))
 

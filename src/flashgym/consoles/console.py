@@ -29,7 +29,7 @@ class Console(Machine):
         super().__init__()
         self.sha256, self.engine = cartridge.sha256, engine
         self.identity = hashlib.sha256(f"{engine} {cartridge.sha256}".encode()).hexdigest()
-        self._symbols, self._idle_frames = symbols, idle_frames
+        self.symbols, self._idle_frames = symbols, idle_frames
 
     @abstractmethod
     def _run(self, frames: int) -> None:
@@ -73,7 +73,7 @@ class Console(Machine):
 
     def _locate(self, path: str) -> Location:
         self.check_open()
-        location = locate(path, self._symbols)
+        location = locate(path, self.symbols)
         if not self._is_ram(location.address, len(location.type.order)):
             blocks = ", ".join(f"0x{each[0]:04X} to 0x{each[-1]:04X}" for each in self.blocks[:4])
             raise VariableError(f"{path} does not lie in this console's RAM, which is at {blocks}.")
@@ -125,8 +125,8 @@ class Console(Machine):
         if under and not str(under).startswith(":"):
             return {under: self.read(under)}
         kind, listed = Type.parse((under or ":u1")[1:]), dict[str, Value]()
-        for name in () if under else self._symbols:
-            location = locate(name, self._symbols)
+        for name in () if under else self.symbols:
+            location = locate(name, self.symbols)
             if self._is_ram(location.address, len(location.type.order)):
                 listed[name] = self._getter(name)()
         width = len(kind.order)

@@ -1,18 +1,17 @@
 """Talk to a contest's server: submit an entry, or be refereed."""
 
-import http.client
 import json
-import urllib.error
-import urllib.request
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
+import httpx2
+
 from flashgym.contest.agent_process import Ending, play_level
 from flashgym.contest.entry import Entry
 from flashgym.errors import Error, needs_extra
-from flashgym.library.downloads import is_url
+from flashgym.library.downloads import describe_status, is_url
 
 _TIMEOUT = 300  # seconds of silence
 
@@ -25,20 +24,24 @@ class Server:
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def request(self, path: str, data: bytes | None = None) -> Any:
+        method = "GET" if data is None else "POST"
         try:
-            request = urllib.request.Request(self.url + path, data)
-            for header in self._headers.items():
-                request.add_unredirected_header(*header)  # a token must not follow a redirect
-            with urllib.request.urlopen(request, timeout=_TIMEOUT) as answer:
-                return json.load(answer)
-        except urllib.error.HTTPError as refusal:
-            with refusal:
-                is_ours = refusal.headers.get_content_type() == "application/json"
-                reason = json.load(refusal).get("error") if is_ours else None
-            raise Error(f"{self.url} refuses: {reason or refusal.reason}") from None
-        except (OSError, ValueError, http.client.HTTPException) as cause:
-            reason = getattr(cause, "reason", cause)
-            raise Error(f"No flashgym server answers at {self.url}: {reason}.") from None
+            # The token does not follow a redirect to another host.
+            answer = httpx2.request(
+                method,
+                self.url + path,
+                content=data,
+                headers=self._headers,
+                timeout=_TIMEOUT,
+                follow_redirects=True,
+            )
+            if answer.is_success:
+                return answer.json()
+            is_ours = answer.headers.get("Content-Type", "").startswith("application/json")
+            reason = answer.json().get("error") if is_ours else None
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as cause:
+            raise Error(f"No flashgym server answers at {self.url}: {cause}.") from None
+        raise Error(f"{self.url} refuses: {reason or describe_status(answer)}")
 
     def submit(self, file: Path, entrant: str) -> Any:
         contest = quote(Entry.load(file).contest, safe="")

@@ -4,10 +4,11 @@ import gzip
 import os
 import statistics
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
+from flashgym.env.crashes import check_crashes, describe_crashes
 from flashgym.folders import write_atomically
 from flashgym.task.manifest import Count, Number, Table
 from flashgym.task.parsing import parse_stored, read_packed
@@ -22,6 +23,7 @@ class Episode(Table):
     steps: Count
     score: Number
     checksum: int  # of the actions and of the game's variables after each
+    error: str | None = None  # why the game crashed, if it did
 
 
 class Attempt(Table):
@@ -34,8 +36,41 @@ class Attempt(Table):
     episodes: list[Episode]
     actions: str = Field(repr=False)  # of all episodes, deflated and in base64
 
+    @property
+    def crashes(self) -> int:
+        return sum(each.error is not None for each in self.episodes)
 
-class Entry(Table):
+    @property
+    def has_failed(self) -> bool:
+        """Whether the agent, and not the game, crashed or hung."""
+        return self.outcome in ("crashed", "hung")
+
+    def describe_crashes(self) -> str | None:
+        """A warning, if the game crashed in any episode. In half or more, it is an error."""
+        cause = next((each.error for each in self.episodes if each.error), None)
+        facts = self.crashes, len(self.episodes), "episodes", cause
+        check_crashes(*facts)
+        return describe_crashes(*facts)
+
+
+class _Stored(Table):
+    what: ClassVar[str]  # for messages
+
+    def save(self, path: Path) -> None:
+        write_atomically(
+            path, gzip.compress(self.model_dump_json(exclude_none=True).encode(), mtime=0)
+        )
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], label: str | None = None) -> Self:
+        label = label or str(path)
+        text = read_packed(path, label, cls.what, MAX_SIZE)
+        return parse_stored(cls, text, label, cls.what, FORMAT)
+
+
+class Entry(_Stored):
+    what = "a contest's entry"
+
     format: Count
     contest: str
     rules: str  # their digest
@@ -43,14 +78,16 @@ class Entry(Table):
     score: Number
     attempts: list[Attempt]
 
-    def save(self, path: Path) -> None:
-        write_atomically(path, gzip.compress(self.model_dump_json().encode(), mtime=0))
 
-    @classmethod
-    def load(cls, path: str | os.PathLike[str], label: str | None = None) -> "Entry":
-        label = label or str(path)
-        text = read_packed(path, label, "a contest's entry", MAX_SIZE)
-        return parse_stored(cls, text, label, "a contest's entry", FORMAT)
+class UnfinishedRun(_Stored):
+    """The levels that a run has played so far, kept so that it can go on."""
+
+    what = "an unfinished run of a contest"
+
+    format: Count = FORMAT
+    rules: str  # the digest of its rules and of its levels' tasks
+    agent: str  # and that of its agent's code
+    attempts: list[Attempt] = []  # noqa: RUF012
 
 
 def level_scores(attempts: list[Attempt]) -> dict[str, float]:

@@ -45,9 +45,11 @@ class Referee:
             **self._budget.model_dump(),
         }
 
-    def _close_episode(self) -> None:
+    def _close_episode(self, error: str | None = None) -> None:
         if self._length:
-            played = Episode(steps=self._length, score=self._score, checksum=self._checksum)
+            played = Episode(
+                steps=self._length, score=self._score, checksum=self._checksum, error=error
+            )
             self.episodes.append(played)
         self._is_playing, self._length, self._score, self._checksum = False, 0, 0.0, 0
 
@@ -62,18 +64,19 @@ class Referee:
             raise Error("No episode is under way. Call reset() first.")
         checked = check_actions(self._space, action)
         stored = (checked.clip(-1, 1) if self._dtype.kind == "f" else checked).astype(self._dtype)
+        error = None
         try:
             reward, terminated, truncated = self.level_env.act(stored)
             state = step_checksum(self.level_env.env.task)
-        except GameCrash:
-            reward, terminated, truncated, state = 0.0, False, True, 0
+        except GameCrash as crash:
+            reward, terminated, truncated, state, error = 0.0, False, True, 0, str(crash)
         self._actions += stored.tobytes()
         self._checksum = zlib.crc32(stored.tobytes() + state.to_bytes(4), self._checksum)
         self.steps += 1
         self._length += 1
         self._score += reward
         if terminated or truncated:
-            self._close_episode()
+            self._close_episode(error)
         return reward, terminated, truncated
 
     @property

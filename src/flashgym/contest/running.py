@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from flashgym.contest.entry import FORMAT, Attempt, Entry, level_scores
 from flashgym.contest.level import LevelEnv
 from flashgym.contest.referee import Referee
 from flashgym.contest.rules import Contest, Level
-from flashgym.errors import Error
+from flashgym.errors import Error, GameCrash
 from flashgym.progress import Report
 
 
@@ -28,6 +28,8 @@ class Verified:
     agent: str
     score: float
     levels: dict[str, float]
+    crashes: int  # episodes in which the game crashed
+    warning: str | None
 
 
 def schedule(contest: Contest, split: str = "test") -> list[tuple[Level, int]]:
@@ -35,9 +37,17 @@ def schedule(contest: Contest, split: str = "test") -> list[tuple[Level, int]]:
 
 
 def run_contest(
-    contest: Contest, agent: Path, split: str, patience: float, report: Report
+    contest: Contest,
+    agent: Path,
+    split: str,
+    patience: float,
+    report: Report,
+    played: Collection[Attempt] = (),
 ) -> Iterator[tuple[Attempt, Ending]]:
-    """Each level and seed gets a new process, so nothing is carried from one to the next."""
+    """Each level and seed gets a new process, so nothing is carried from one to the next.
+
+    Those that have been `played` already are left out.
+    """
     parts, budget = schedule(contest, split), contest.rules.budget
     if not parts:
         raise Error(f"{contest.id} has no levels to {split} on.")
@@ -45,6 +55,8 @@ def run_contest(
         with contextlib.closing(LevelEnv(contest, level, 0)) as trial:
             trial.begin(0)
     for done, (level, seed) in enumerate(parts):
+        if any((each.level, each.seed) == (level.name, seed) for each in played):
+            continue
         with contextlib.closing(Referee(contest, level, seed)) as referee:
             label = f"{level.name}, seed {seed}"
 
@@ -55,6 +67,15 @@ def run_contest(
 
             ending = play_level(agent, referee.describe(), answer, patience)
             yield referee.finish(ending.outcome), ending
+
+
+def warn_of_crashes(attempt: Attempt) -> str | None:
+    """As `Attempt.describe_crashes`, with the level's name in front."""
+    label = f"{attempt.level}, seed {attempt.seed}"
+    try:
+        return (warning := attempt.describe_crashes()) and f"{label}: {warning}"
+    except GameCrash as crash:
+        raise GameCrash(f"{label}: {crash}") from None
 
 
 def make_entry(contest: Contest, agent: str, attempts: list[Attempt]) -> Entry:
@@ -114,7 +135,9 @@ def verify(entry: Entry, contest: Contest, report: Report) -> Verified:
         _check_score("The entry", entry.score, score)
     except Error as cause:
         raise Refused(f"{cause}.") from None
-    return Verified(contest.id, entry.agent, score, level_scores(earned))
+    warning = " ".join(filter(None, map(warn_of_crashes, earned))) or None
+    crashes = sum(each.crashes for each in earned)
+    return Verified(contest.id, entry.agent, score, level_scores(earned), crashes, warning)
 
 
 def film_best(contest: Contest, attempts: list[Attempt], video: Path) -> None:

@@ -10,6 +10,7 @@ from flashgym.env.replay import SUFFIX, Playback, Replay, start_task
 from flashgym.env.settings import configure
 from flashgym.env.states import start_game_of
 from flashgym.errors import Error, suggest
+from flashgym.folders import writing
 from flashgym.library.games import find_game
 from flashgym.task.manifest import Step
 from flashgym.task.parsing import validate
@@ -78,7 +79,8 @@ class SearchCommands:
             case "restart", []:
                 self.search = Search(self.machine, self._under)
             case "screenshot", [_, *_]:
-                Image.fromarray(self.machine.screen()).save(Path(rest))
+                with writing(rest):
+                    Image.fromarray(self.machine.screen()).save(Path(rest))
             case "region", [x, y, width, height]:
                 return self.search.region(int(x), int(y), int(width), int(height))
             case _:

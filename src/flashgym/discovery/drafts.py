@@ -19,6 +19,7 @@ from flashgym.library import catalog, store
 from flashgym.library.downloads import is_url
 from flashgym.library.games import FoundGame
 from flashgym.library.importing import import_games
+from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.listing import find_listed, list_games
 from flashgym.task.manifest import FORMAT, GameFile, Manifest, Step
 from flashgym.task.parsing import parse_manifest
@@ -68,7 +69,7 @@ def plan_jobs(
         raise Error("There are no games to probe. Run `flashgym games import` first.")
     for entry in entries[0]:
         folder = out / entry.id.replace("/", ".") if out else entry.folder
-        manifest, earlier = folder / store.MANIFEST_NAME, _earlier_draft(folder)
+        manifest, earlier = folder / MANIFEST_NAME, _earlier_draft(folder)
         if earlier and not again:
             results.append(earlier)
         elif not out and entry.id in catalog.shipped_ids():
@@ -76,27 +77,27 @@ def plan_jobs(
         elif manifest.exists() and not earlier:
             results.append(Probed(entry.id, "has a manifest", str(manifest)))
         else:
-            bare = Manifest(game=GameFile(file=entry.path.name))
+            bare = Manifest(game=GameFile(file=entry.file_name))
             jobs.append(Job(entry, FoundGame(entry.id, bare, entry.path), folder, seconds))
     return jobs, results + entries[1]
 
 
 def _choose(names: Sequence[str]) -> tuple[list[store.Entry], list[Probed]]:
-    hashes, failures, games = [], [], list_games(everything=True)
+    ids, failures, games = [], [], list_games(everything=True)
     for name in names:
         if is_url(name) or Path(name).exists():
             for outcome in import_games(name):
-                hashes.append(outcome.sha256)
+                ids.append(outcome.id)
                 if outcome.status == "failed":
                     failures.append(Probed(outcome.source, "failed", error=outcome.error))
         elif (listed := find_listed(name, games)).status == "imported":
-            hashes.append(listed.sha256)
+            ids.append(getattr(store.by_hash(listed.sha256 or "", listed.id), "id", None))
         else:
             raise Error(f"{listed.id} is {listed.status}. Only imported games can be probed.")
     if not names:
-        hashes = [game.sha256 for game in games if game.made_by in (None, "probe")]
-    known = {entry.sha256: entry for entry in store.entries()}
-    chosen = [known[each] for each in dict.fromkeys(hashes) if each in known]
+        ids = [game.id for game in games if game.made_by in (None, "probe")]
+    known = {entry.id: entry for entry in store.entries()}
+    chosen = [known[each] for each in dict.fromkeys(ids) if each in known]
     reason = "The probe is for Flash games. Find a cartridge's variables with `flashgym search`."
     failures += [Probed(each.id, "failed", error=reason) for each in chosen if each.sha1 and names]
     return [each for each in chosen if not each.sha1], failures
@@ -108,11 +109,11 @@ def _earlier_draft(folder: Path) -> Probed | None:
         record = json.loads((folder / RECORD_NAME).read_bytes())
         if (
             record["draft_sha256"]
-            == hashlib.sha256((folder / store.MANIFEST_NAME).read_bytes()).hexdigest()
+            == hashlib.sha256((folder / MANIFEST_NAME).read_bytes()).hexdigest()
         ):
             return Probed(
                 **record["result"]
-                | {"status": "probed before", "manifest": str(folder / store.MANIFEST_NAME)}
+                | {"status": "probed before", "manifest": str(folder / MANIFEST_NAME)}
             )
     except (OSError, ValueError, LookupError, TypeError):
         pass
@@ -125,7 +126,7 @@ def run_job(job: Job) -> Findings:
 
 
 def keep_findings(job: Job, findings: Findings) -> Probed:
-    entry, path = job.entry, job.folder / store.MANIFEST_NAME
+    entry, path = job.entry, job.folder / MANIFEST_NAME
     text = write_draft(entry, findings).encode()
     manifest, score = parse_manifest(text, "The draft"), findings.guesses.score
     result = Probed(

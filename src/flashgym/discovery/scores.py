@@ -10,7 +10,7 @@ from flashgym.discovery.controls import Response
 from flashgym.discovery.trials import OutOfTime, Trials
 from flashgym.errors import Error
 from flashgym.machine import Snapshot, Value
-from flashgym.task.readings import as_number
+from flashgym.task.readings import guess_number
 
 _SCORE_WORDS = {
     "score": 5, "scores": 2, "points": 4, "pts": 4, "distance": 3, "dist": 2, "coins": 2,
@@ -88,7 +88,7 @@ class ScoreSearch:
         keys = self._response.keys + ["MouseLeft"] * self._response.uses_mouse
         for _ in range(int(seconds * 4)):
             for run, value in zip(runs, watch(), strict=True):
-                run.append(as_number(value))
+                run.append(guess_number(value))
             if self._response.uses_mouse:
                 machine.point(*(chance.uniform(0.1, 0.9) * side for side in machine.size))
             if chance.random() < 0.7:
@@ -103,11 +103,11 @@ class ScoreSearch:
 
         def interest(path: str) -> float:
             value = self._first[path]
-            if (number := as_number(value)) is None:
+            if (number := guess_number(value)) is None:
                 return 0
             if isinstance(value, bool):
                 return 3 * (_ends_when(path) is not None)
-            rose = (as_number(later.get(path)) or 0) > number
+            rose = (guess_number(later.get(path)) or 0) > number
             named = max(_name_merit(path, value), 3 * bool(_LIVES & set(_words(path))), 0)
             return named + rose * (2 if isinstance(value, str) else 0.5 * (type(value) is int))
 
@@ -138,7 +138,7 @@ class ScoreSearch:
         confidence, _, path = max(rated, default=(0, 0, ""))
         if confidence < 0.15:
             return None
-        return Guess(path, round(min(confidence, 0.95), 2), as_number(self._first[path]) or 0)
+        return Guess(path, round(min(confidence, 0.95), 2), guess_number(self._first[path]) or 0)
 
     def _changes(self, path: str) -> tuple[int, int]:
         """How often it rose, and how often it fell to anything but where it started."""
@@ -157,7 +157,7 @@ class ScoreSearch:
         (rises, falls), name = self._changes(path), _name_merit(path, value)
         is_text = isinstance(value, str)
         if not rises:
-            return name / 14 - 0.03 * is_text - 0.15 * bool(as_number(value))
+            return name / 14 - 0.03 * is_text - 0.15 * bool(guess_number(value))
         is_shown = is_text or any(
             isinstance(self._first[other], str) and series == self._series[path]
             for other, series in self._series.items()
@@ -168,7 +168,7 @@ class ScoreSearch:
         return (0.12 * name + 0.2 + 0.12 * is_shown - 0.03 * is_text) * (0.5 + 0.5 * steady)
 
     def _as_lives(self, path: str) -> float:
-        start = as_number(self._first[path]) or 0
+        start = guess_number(self._first[path]) or 0
         if isinstance(self._first[path], bool) or not _LIVES & set(_words(path)) or start <= 0:
             return 0
         if "[" in path or _NOT_THE_SCORE & set(_words(path)):

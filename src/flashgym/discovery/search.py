@@ -6,7 +6,7 @@ from typing import Self
 
 from flashgym.machine import Machine, Value, check_number
 from flashgym.task import regions
-from flashgym.task.readings import as_number
+from flashgym.task.readings import guess_number
 
 _FEW = 300  # so many are quicker to read by their paths than to list
 
@@ -86,7 +86,7 @@ class Search:
 
 
 def _number(value: Value) -> float:
-    number = as_number(value)
+    number = guess_number(value)
     return math.nan if number is None else number
 
 

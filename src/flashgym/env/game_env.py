@@ -3,19 +3,19 @@
 import copy
 import dataclasses
 import hashlib
-import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from flashgym.env.observations import Observer
-from flashgym.env.recorder import Recording
+from flashgym.env.recorder import RecordedMachine, Recorder, Recording
 from flashgym.env.registration import ENTRY_POINT
-from flashgym.env.replay import SUFFIX, Replay, start_task
+from flashgym.env.replay import Replay, start_task
 from flashgym.env.settings import (
     RENDER_MODES,
     configure,
@@ -26,7 +26,7 @@ from flashgym.env.settings import (
 from flashgym.env.states import find_state
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
-from flashgym.machine import check_whole_number
+from flashgym.machine import Machine, check_whole_number
 from flashgym.task.actions import Controls
 
 if TYPE_CHECKING:
@@ -70,10 +70,6 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self.observation_space = self.observer.space
 
         record, state = options.get("record"), options.get("state")
-        self._records = bool(record)
-        self._record_folder = Path(record).absolute() if record and record is not True else None
-        self._recording: Recording | None = None
-        self._saved_as: Path | None = None
         self._window: Window | None = None
 
         self.machine = dataclasses.replace(found, manifest=self.manifest).start(seed=0)
@@ -89,6 +85,11 @@ class GameEnv(gymnasium.Env[Any, Any]):
         except Error as cause:
             self.machine.close()
             raise type(cause)(f"{self.name}: {cause}") from None
+        self._recorder = None
+        if record:
+            folder = None if record is True else Path(record).expanduser().absolute()
+            self._recorder = Recorder(self.task, self.manifest, self.after, folder)
+            self.machine = cast(Machine, RecordedMachine(self.machine, self._recorder))
         self.actions = self.task.actions
         self.action_space = self.actions.space
         self.metadata = {
@@ -98,10 +99,14 @@ class GameEnv(gymnasium.Env[Any, Any]):
         }
         task = self.manifest.model_dump_json(include={"variables", "rewards", "end", "lua"})
         self._task_identity = hashlib.sha256(task.encode()).hexdigest()
-        self.steps: int | None = None
-        """Taken in this episode; None while there is no episode to go on with."""
+        self._steps = 0
         self._controls = Controls()
         self._reward_terms = self.task.no_shares()
+
+    @property
+    def steps(self) -> int | None:
+        """Taken in this episode; None while there is no episode to go on with."""
+        return self._steps if self.task.is_intact else None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -109,14 +114,13 @@ class GameEnv(gymnasium.Env[Any, Any]):
         if options:
             raise Error(f"reset() takes no options, but got {list(options)}. Give them to make().")
         super().reset(seed=None if seed is None else check_whole_number("seed", seed, minimum=0))
-        self.save_episode()
-        self.steps, self._recording, self._saved_as = None, None, None
+        if self._recorder:
+            self._recorder.end()
         game_seed = draw_game_seed(self.np_random)
         self.task.begin(game_seed)
-        if self._records:
-            self._recording = Recording(self.manifest, self.after, game_seed)
-            self._recording.note_step(self.task)
-        self.steps, self._controls, self._reward_terms = 0, Controls(), self.task.no_shares()
+        if self._recorder:
+            self._recorder.begin(game_seed)
+        self._steps, self._controls, self._reward_terms = 0, Controls(), self.task.no_shares()
         self.metadata["render_fps"] = self.machine.frame_rate / self.options.frameskip
         if self.render_mode == "human":
             self.show()
@@ -132,7 +136,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         reward, terminated, truncated = self.control(
             self.actions.spread(self.actions.decode(action), self.options.frameskip)
         )
-        if terminated or truncated:
+        if terminated or self._steps == self.options.max_steps:  # it may go on after truncation
             self.save_episode()
         if self.render_mode == "human":
             self.window().read_controls()  # a window that is never asked seems to hang
@@ -145,50 +149,33 @@ class GameEnv(gymnasium.Env[Any, Any]):
         if task.ended_by:
             self._reward_terms = task.no_shares()
             return 0.0, True, False
-        self.steps = None  # an error in mid-step leaves nothing to go on with
-        if task.scores_frames or self.options.sticky:
-            self._run_one_by_one(frames)
-        else:
-            self._run_unscored(frames)
+        played = list(
+            task.play_step(self._with_sticking(frames) if self.options.sticky else frames)
+        )
         self._reward_terms = task.finish_step()
-        self.steps, self._saved_as = steps + 1, None
-        if self._recording:
-            self._recording.note_step(task)
+        self._steps, self._controls = steps + 1, played[-1]
+        if self._recorder:
+            self._recorder.note_step(played)
         terminated, limit = task.ended_by is not None, self.options.max_steps
-        truncated = not terminated and limit is not None and self.steps >= limit
+        truncated = not terminated and limit is not None and self._steps >= limit
         return sum(self._reward_terms.values(), 0.0), terminated, truncated
 
-    def _run_one_by_one(self, frames: list[Controls]) -> None:
-        task, sticky, recording = self.task, self.options.sticky, self._recording
+    def _with_sticking(self, frames: list[Controls]) -> Iterator[Controls]:
+        controls = self._controls
         for wanted in frames:
-            if not (sticky and self.np_random.random() < sticky):
-                self._controls = wanted
-            self._controls.apply(self.machine)
-            if recording:
-                recording.frames.append(self._controls)
-            task.play_frame()
-            if task.ended_by:
-                break
-
-    def _run_unscored(self, frames: list[Controls]) -> None:
-        machine, end = self.machine, self.machine.frames + len(frames)
-        for controls, run in itertools.groupby(frames):
-            controls.apply(machine)
-            count = len(list(run))
-            (machine.advance if machine.frames + count == end else machine.advance_unseen)(count)
-        self._controls = frames[-1]
-        if self._recording:
-            self._recording.frames += frames
+            if self.np_random.random() >= self.options.sticky:
+                controls = wanted
+            yield controls
 
     def _steps_so_far(self) -> int:
-        if self.steps is None:
+        if not self.task.is_intact:
             raise Error(
                 "No episode is under way: none has begun, or an error ended it. Call reset() first."
             )
-        return self.steps
+        return self._steps
 
     def observe(self) -> Any:
-        return self.observer.observe(self.machine, self.task.readings.shown)
+        return self.observer.observe(self.task.machine, self.task.readings.shown)
 
     def info(self) -> Info:
         # Always floats: Gymnasium's vector environments give a column the type of its first value.
@@ -216,27 +203,16 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
     def replay(self) -> Replay:
         """The episode so far. The environment must have been made with `record`."""
-        if self._recording is None:
+        if not (self._recorder and self._recorder.recording):
             raise Error("Nothing is being recorded. Give record=True to make(), and call reset().")
-        # A path would tell whoever gets the file about the user's folders.
-        name = self.manifest.id or Path(self.manifest.game.file).stem or "terrain"
-        return self._recording.to_replay(name, self.task, is_intact=self.steps is not None)
+        return self._recorder.replay()
 
     def save_episode(self) -> Path | None:
-        """Write the episode into the folder given as `record`, unless it is empty or is there."""
-        if (
-            self._record_folder
-            and self._recording
-            and self._recording.frames
-            and not self._saved_as
-        ):
-            replay = self.replay()
-            path = self._record_folder / f"{replay.steps}-steps-{replay.digest()[:12]}{SUFFIX}"
-            replay.save(path)
-            self._saved_as = path
-        return self._saved_as
+        """Write the episode into the folder given as `record`, and return its file."""
+        return self._recorder.save() if self._recorder else None
 
     def snapshot(self) -> EnvSnapshot:
+        recording = self._recorder.recording if self._recorder else None
         return EnvSnapshot(
             self._task_identity,
             self._steps_so_far(),
@@ -245,7 +221,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             copy.deepcopy(self.np_random),
             self.np_random_seed,
             dict(self._reward_terms),
-            self._recording and self._recording.copy(),
+            recording and recording.copy(),
         )
 
     def restore(self, snapshot: EnvSnapshot) -> tuple[Any, Info]:
@@ -260,13 +236,13 @@ class GameEnv(gymnasium.Env[Any, Any]):
                 "The snapshot comes from another game, or one with other variables, rewards or"
                 " endings."
             )
-        self.task.restore(snapshot.task)
-        self.steps, self._controls = snapshot.steps, snapshot.controls
+        if self._recorder:
+            self._recorder.restore(snapshot.recording, lambda: self.task.restore(snapshot.task))
+        else:
+            self.task.restore(snapshot.task)
+        self._steps, self._controls = snapshot.steps, snapshot.controls
         self._np_random, self._np_random_seed = copy.deepcopy(snapshot.generator), snapshot.seed
-        self._reward_terms, self._saved_as = dict(snapshot.reward_terms), None
-        self._recording = (
-            snapshot.recording.copy() if snapshot.recording and self._records else None
-        )
+        self._reward_terms = dict(snapshot.reward_terms)
         return self.observe(), self.info()
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -285,7 +261,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         try:
             self.save_episode()
         finally:
-            self._recording = None
+            self._recorder = None
             self.machine.close()
             if self._window:
                 self._window.close()

@@ -12,12 +12,16 @@ from flashgym.library.catalog import shipped_ids
 
 ENTRY_POINT = "flashgym.env.game_env:GameEnv"
 VECTOR_ENTRY_POINT = "flashgym.env.vector.making:make_vec"
+_SECONDS_FOR_A_COMMIT = 0.3
 
 
 def register_games() -> None:
     ids = [*shipped_ids(), *installed.integrations()]
-    with contextlib.suppress(Error):  # a broken library is reported by whatever comes to need it
-        ids += [entry.id for entry in store.entries()]
+    # An import must not hang on a lock. A broken library is reported by whatever comes to need it.
+    for wait in (_SECONDS_FOR_A_COMMIT, None):
+        with contextlib.suppress(Error):
+            ids += [entry.id for entry in store.entries(wait)]
+            break
     # Not gymnasium.register, which searches the whole registry each time.
     for game_id in ids:
         gymnasium.registry.setdefault(

@@ -1,26 +1,28 @@
 """Replays: an episode as its seed and inputs, with checksums that show whether it plays the
 same."""
 
+import collections
 import gzip
 import hashlib
+import itertools
 import os
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from flashgym.errors import Error
 from flashgym.folders import write_atomically
 from flashgym.machine import Machine
 from flashgym.task.actions import Controls
-from flashgym.task.manifest import Count, Manifest, Number, Start, Step, Table, Whole
+from flashgym.task.manifest import Count, Manifest, Number, Scalar, Start, Step, Table, Whole
 from flashgym.task.parsing import parse_stored, read_packed
 from flashgym.task.state_files import REPLAY_SUFFIX, unpack_state
 from flashgym.task.task import Task
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = REPLAY_SUFFIX
 MAX_SIZE = 256 << 20  # unpacked
 FROM_HERE = Start(script=[Step(seed=True)])
@@ -35,7 +37,22 @@ class Divergence(Error):
         self.step = step
 
 
+CallName = Literal[
+    "advance", "hold", "leave", "point", "reseed", "run_frame", "type", "write", "write_seed"
+]
+
+
+class Call(Table):
+    """Something that was done to the machine directly, after so many steps."""
+
+    step: Whole
+    name: CallName
+    arguments: list[Scalar | None]
+
+
 class Replay(Table):
+    model_config = ConfigDict(ser_json_inf_nan="constants")  # which a call may write
+
     format: Count = FORMAT
     name: str
     sha256: str  # of the game's file
@@ -44,6 +61,7 @@ class Replay(Table):
     after: "Replay | None" = None  # the replay at whose end this one starts
     seed: Whole
     inputs: list[tuple[Count, list[str], tuple[Number, Number] | None]]  # frames, buttons, mouse
+    calls: list[Call] = []  # noqa: RUF012
     checksums: Annotated[list[int], Field(min_length=1)]  # at the start, and after each step
     last_checksum: int | None = None  # of every variable in the game
 
@@ -56,8 +74,9 @@ class Replay(Table):
             raise Error(f"The replay has {self.steps} steps, so it has no step {step}.")
         if step == self.steps:
             return self
+        calls = [each for each in self.calls if each.step < step]
         return self.model_copy(
-            update={"checksums": self.checksums[: step + 1], "last_checksum": None}
+            update={"calls": calls, "checksums": self.checksums[: step + 1], "last_checksum": None}
         )
 
     def encode(self) -> bytes:
@@ -68,10 +87,7 @@ class Replay(Table):
         return hashlib.sha256(self.encode()).hexdigest()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        try:
-            write_atomically(Path(path), self.encode())
-        except OSError as cause:
-            raise Error(f"{path} cannot be written: {cause.strerror}.") from None
+        write_atomically(Path(path), self.encode())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
@@ -121,32 +137,36 @@ class Playback:
             for frames, buttons, pointer in replay.inputs
             for _ in range(frames)
         )
+        self._calls = collections.deque(replay.calls)
         self._check()
 
-    def frames(self, last_step: int | None = None) -> Iterator[None]:
+    def frames(self, last_step: int | None = None, watched: bool = True) -> Iterator[Controls]:
         """Play on, to the end or to a step, and yield after each frame."""
         replay = self.replay if last_step is None else self.replay.until(last_step)
         while self.step < replay.steps:
             self.step += 1
-            for _ in range(replay.manifest.options.frameskip):
-                if (controls := next(self._inputs, None)) is None:
-                    raise self._divergence()
-                controls.apply(self.machine)
-                self.task.play_frame()
-                yield
-                if self.task.ended_by:
-                    break
+            inputs = itertools.islice(self._inputs, replay.manifest.options.frameskip)
+            yield from self.task.play_step(inputs, watched)
             self.reward += sum(self.task.finish_step().values())
             self._check()
 
     def finish(self, last_step: int | None = None) -> None:
-        for _ in self.frames(last_step):
+        for _ in self.frames(last_step, watched=False):
             pass
 
     def _check(self) -> None:
+        """Check the step just played, and do what was done to the machine after it."""
         replay = self.replay
         if step_checksum(self.task) != replay.checksums[self.step]:
             raise self._divergence()
+        while self._calls and self._calls[0].step <= self.step:
+            call = self._calls.popleft()
+            try:
+                getattr(self.machine, call.name)(*call.arguments)
+            except (AttributeError, TypeError):
+                raise Error(
+                    f"The replay is damaged: this game has no such {call.name}()."
+                ) from None
         # Another engine may list the game's variables differently.
         expected = replay.last_checksum if replay.engine == self.machine.engine else None
         is_due = self.step == replay.steps and expected is not None
@@ -156,7 +176,7 @@ class Playback:
     def _divergence(self, detail: str = "") -> Divergence:
         recorded, present = self.replay.engine, self.machine.engine
         cause = (
-            "The game was changed from outside while it was recorded, or the file has been since."
+            "The replay has been edited since it was recorded, or the game's side files have."
             if recorded == present
             else f"It was recorded on the engine {recorded}, and this is {present}."
         )

@@ -1,5 +1,6 @@
 """Fold the arguments of `make` into a manifest."""
 
+import dataclasses
 import importlib.util
 import os
 import sys
@@ -20,6 +21,7 @@ from flashgym.task.retro_files import read_scenario, scenario_files
 
 T = TypeVar("T")
 RENDER_MODES = ["rgb_array", "human"]
+NULLABLE = ("max_steps", "size", "crop")  # no limit, the native size, and the whole screen
 _VOXEL_ARGUMENTS = [name for name in Voxel.model_fields if name != "heights"]
 _ARGUMENTS = (
     *Options.model_fields,
@@ -45,6 +47,11 @@ def _choose(what: str, name: object, choices: Mapping[str, T]) -> T:
     if not isinstance(name, str) or name not in choices:
         raise Error(f"This game has no {what} {name!r}. {suggest(str(name), choices)}")
     return choices[name]
+
+
+def given_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out those that are None, but for the ones to which None means something."""
+    return {name: each for name, each in arguments.items() if each is not None or name in NULLABLE}
 
 
 def check_names(arguments: Mapping[str, Any]) -> None:
@@ -95,6 +102,30 @@ def _configure_voxel(game: FoundGame, arguments: Mapping[str, Any]) -> Voxel:
     return with_heightmap_read(voxel, game.folder or Path())
 
 
+def _reweighted(name: str, term: Reward, weight: Any) -> Reward:
+    """`weight` is a number for the whole term, or a dict of `weight` and `fall_weight`."""
+    source, keys = f"make(reward_weights={{{name!r}: ...}})", ("weight", "fall_weight")
+    if not isinstance(weight, Mapping):
+        weight = term.weights_for(
+            validate(Reward, {"kind": "step", "weight": weight}, source).weight
+        )
+    elif not set(weight) <= set(keys):
+        raise Error(f"{source} takes a number, or a dict of {' and '.join(keys)}, not {weight!r}.")
+    return validate(Reward, term.model_dump(exclude_unset=True) | dict(weight), source)
+
+
+def _at_native_size(game: FoundGame) -> Manifest:
+    """The manifest with the size of the game's screen, or of the part that its crop leaves."""
+    manifest = game.manifest
+    x, y, width, height = manifest.options.crop or (0, 0, 0, 0)
+    with game.start(seed=0) as machine:
+        columns, rows = map(range, machine.size)
+    size = max(len(columns[x:][: width or None]), 1), max(len(rows[y:][: height or None]), 1)
+    return manifest.model_copy(
+        update={"options": manifest.options.model_copy(update={"size": size})}
+    )
+
+
 def warn_if_unpaid(game: FoundGame, manifest: Manifest, arguments: Mapping[str, Any]) -> None:
     if (scenario := arguments.get("scenario") or game.scenario) and not (
         manifest.can_pay or arguments.get("reward_function")
@@ -113,8 +144,7 @@ def configure(game: FoundGame, arguments: Mapping[str, Any]) -> Manifest:
     manifest = game.manifest
     given = {
         name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-        for name, value in arguments.items()
-        if value is not None
+        for name, value in given_options(arguments).items()
     }
     if given.get("render_mode") not in (None, *RENDER_MODES):
         raise Error(
@@ -141,6 +171,8 @@ def configure(game: FoundGame, arguments: Mapping[str, Any]) -> Manifest:
             changes["lua"] = chosen.lua
         options["crop"] = chosen.crop or options["crop"]
     options = {name: given.get(name, value) for name, value in options.items()}
+    if is_native := options["size"] is None:
+        del options["size"]
     changes["options"] = validate(Options, options, "make()")
     start = named_start(manifest, given.get("state")) or manifest.start
     changes["start"] = state_files.with_state_read(start, game.folder or Path())
@@ -153,8 +185,6 @@ def configure(game: FoundGame, arguments: Mapping[str, Any]) -> Manifest:
         changes["actions"] = validate(Actions, given["actions"], "make(actions=...)")
     rewards = changes["rewards"] = dict(changes.get("rewards", manifest.rewards))
     for name, weight in weights.items():
-        term = _choose("reward term", name, rewards).model_dump(exclude_unset=True) | {
-            "weight": weight
-        }
-        rewards[name] = validate(Reward, term, f"make(reward_weights={{{name!r}: ...}})")
-    return manifest.model_copy(update=changes)
+        rewards[name] = _reweighted(name, _choose("reward term", name, rewards), weight)
+    manifest = manifest.model_copy(update=changes)
+    return _at_native_size(dataclasses.replace(game, manifest=manifest)) if is_native else manifest

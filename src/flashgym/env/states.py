@@ -31,7 +31,7 @@ def find_recorded_game(recorded: Recorded, name: str, game: GameName | None) -> 
     if game is not None:
         found = find_game(game)
         path, folder = found.path, found.folder or folder
-    elif entry := store.by_hash(recorded.sha256):
+    elif entry := store.by_hash(recorded.sha256, recorded.manifest.id):
         path = entry.path
     elif not ((path := folder / Path(file).name).is_file() or recorded.manifest.voxel):
         raise Error(

@@ -1,5 +1,6 @@
 """Write pictures as a GIF or an MP4, in constant memory."""
 
+import contextlib
 import itertools
 import subprocess
 import tempfile
@@ -9,7 +10,7 @@ from pathlib import Path
 import imageio_ffmpeg
 
 from flashgym.errors import Error
-from flashgym.folders import move_into_place
+from flashgym.folders import move_into_place, writing
 from flashgym.machine import Pixels
 
 _FASTEST_GIF = 50  # viewers slow down one that is faster
@@ -26,7 +27,7 @@ def _ffmpeg(*arguments: str | Path, frames: Iterable[Pixels] = ()) -> None:
                 break
         complaint = process.communicate()[1].decode(errors="replace")
     if process.returncode:
-        raise Error(f"The video cannot be written: {complaint.strip()}")
+        raise OSError(complaint.strip().partition("\n")[0].rpartition(": ")[2].rstrip("."))
 
 
 def save_video(frames: Iterable[Pixels], frames_a_second: float, path: Path) -> None:
@@ -38,8 +39,11 @@ def save_video(frames: Iterable[Pixels], frames_a_second: float, path: Path) -> 
     frames = itertools.chain([first], frames)
     size = f"{first.shape[1]}x{first.shape[0]}"
     source = f"-f rawvideo -pix_fmt rgb24 -s {size} -r {frames_a_second} -i -".split()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".") as folder:
+    with writing(path), contextlib.ExitStack() as stack:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        folder = stack.enter_context(
+            tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".")
+        )
         result, lossless, palette = (Path(folder, name) for name in (f"a{kind}", "b.mov", "c.png"))
         if kind == ".mp4":
             # Most players need halved colour planes, and those need even sides.

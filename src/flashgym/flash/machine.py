@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from flashgym.errors import Error
 from flashgym.flash.browser.input import BUTTONS, Input
 from flashgym.flash.browser.page import Page, PageSettings
 from flashgym.flash.drawing.renderer import Renderer
@@ -16,7 +17,16 @@ from flashgym.flash.engine.module import engine_build
 from flashgym.flash.package import Package
 from flashgym.flash.variables.access import Variables
 from flashgym.flash.variables.heap import display_name
-from flashgym.machine import Absent, Machine, Pixels, Size, Target, Value, check_whole_number
+from flashgym.machine import (
+    Absent,
+    Machine,
+    Pixels,
+    Size,
+    Snapshot,
+    Target,
+    Value,
+    check_whole_number,
+)
 
 _FIRST_DATE = 1_276_603_200_000  # noon on 15 June 2010, UTC, in ms
 _DATE_SPREAD = 3_600_000
@@ -158,10 +168,18 @@ class FlashMachine(Machine):
             self._instance.call[name]()
 
     def _save(self) -> Any:
-        return self._page.snapshot()
+        return self._page.snapshot(), dict(self._page.package.side_files.hashes)
+
+    def check_snapshot(self, snapshot: Snapshot) -> None:
+        super().check_snapshot(snapshot)
+        if name := self._page.package.side_files.find_difference(snapshot.state[1]):
+            raise Error(
+                f"The snapshot comes from a copy of this game with another {name}."
+                " Restore it into the game that made it."
+            )
 
     def _load(self, state: Any) -> None:
-        self._page.restore(state)
+        self._page.restore(state[0])
 
     def close(self) -> None:
         super().close()

@@ -1,5 +1,6 @@
 """The SWF container: unpacking a movie, and what its header says."""
 
+import contextlib
 import lzma
 import struct
 import zlib
@@ -13,6 +14,7 @@ MAX_UNPACKED_SIZE = 256 << 20
 MAX_STAGE_SIDE = 8192
 SIGNATURES = (b"FWS", b"CWS", b"ZWS")
 _END, _SHOW_FRAME, _FILE_ATTRIBUTES = 0, 1, 69
+_LZMA_PIECE = 1 << 16
 _USES_AVM2 = 0x08
 
 
@@ -32,7 +34,8 @@ def parse_movie(file: bytes, name: str) -> Movie:
         body = _unpack(file)
         size, header_size = _stage_size(body)
         rate, frame_count = struct.unpack_from("<HH", body, header_size)
-        is_avm2, end = _check_tags(body, header_size + 4, frame_count)
+        stated_end = int.from_bytes(file[4:8], "little") - 8
+        is_avm2, end = _check_tags(body, header_size + 4, frame_count, stated_end)
     except Error as cause:
         raise Error(f"{name} {cause}") from None
     except (struct.error, IndexError):
@@ -68,11 +71,21 @@ def _unpack(file: bytes) -> bytes:
 
 
 def _unpack_lzma(file: bytes) -> bytes:
-    # This stream need not mark its own end, so here the length field has to say where to stop.
-    (length,) = struct.unpack_from("<I", file, 4)
-    stream = file[12:17] + b"\xff" * 8 + file[17:]
-    decompressor = lzma.LZMADecompressor(lzma.FORMAT_ALONE, memlimit=2 * MAX_UNPACKED_SIZE)
-    return decompressor.decompress(stream, min(max(length - 8, 1), MAX_UNPACKED_SIZE + 1))
+    """The stream need not mark its own end, so what follows it may look like damage.
+
+    An error loses the piece that was being unpacked. So that piece is done again, byte by byte.
+    """
+    stream, body = file[12:17] + b"\xff" * 8 + file[17:], bytearray()
+    for piece in (_LZMA_PIECE, 1):
+        decompressor = lzma.LZMADecompressor(lzma.FORMAT_ALONE, memlimit=2 * MAX_UNPACKED_SIZE)
+        body = bytearray(decompressor.decompress(stream, len(body) or 1))
+        with contextlib.suppress(lzma.LZMAError):
+            while not (
+                decompressor.eof or decompressor.needs_input or len(body) > MAX_UNPACKED_SIZE
+            ):
+                body += decompressor.decompress(b"", piece)
+            break
+    return bytes(body)
 
 
 def _stage_size(body: bytes) -> tuple[tuple[int, int], int]:
@@ -108,15 +121,23 @@ def _tags(body: bytes, position: int) -> Iterator[tuple[int, int, int]]:
         position += length
 
 
-def _check_tags(body: bytes, position: int, frame_count: int) -> tuple[bool, int]:
+def _check_tags(body: bytes, position: int, frame_count: int, stated_end: int) -> tuple[bool, int]:
     """Return whether the movie uses AVM2, and where it ends."""
-    is_avm2, frames = False, 0
+    is_avm2, frames, previous, early_end = False, 0, None, None
+    # A download that was given its full size at the start, and then cut off, ends in zeros. These
+    # look like End tags.
+    written = len(body.rstrip(b"\0"))
     for code, start, end in _tags(body, position):
         if code == _FILE_ATTRIBUTES and start <= position + 6:
             is_avm2 = any(flags & _USES_AVM2 for flags in body[start:end][:1])
         frames += code == _SHOW_FRAME
         if code == _END and frames >= frame_count:
             return is_avm2, end
-    if frames < frame_count and not body.endswith(b"\x40\0\0\0"):
+        is_padding = written <= end < stated_end <= len(body)
+        is_placed_well = previous == _SHOW_FRAME or (end == stated_end and previous != _END)
+        if code == _END and is_placed_well and not is_padding:
+            early_end = end  # the movie is whole, and its header counts too many frames
+        previous = code
+    if frames < frame_count and not early_end:
         raise Error(f"is cut off after {frames} of its {frame_count} frames. Download it again.")
-    return is_avm2, len(body)
+    return is_avm2, early_end if early_end and frames < frame_count else len(body)

@@ -7,7 +7,7 @@ import struct
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path, PurePosixPath
@@ -18,6 +18,7 @@ from flashgym.flash.movie import MAX_FILE_SIZE, SIGNATURES, Movie, parse_movie
 ZIP, PROJECTOR = b"PK\x03\x04", b"MZ"
 _PROJECTOR_MARK = struct.pack("<I", 0xFA123456)
 _PROJECTOR_TAIL = 1 << 16  # a signature may follow the mark
+_MOST_MISSING = 1000  # names to remember; a game can make up any number
 _MAIN_NAMES = ("main", "game", "index")
 
 
@@ -25,13 +26,37 @@ class NoMovie(Error):
     """A zip or a program that has nothing to do with Flash."""
 
 
+class SideFiles:
+    """The files that a movie may load. It remembers which were asked for, and what they held."""
+
+    def __init__(self, read: Callable[[str], bytes | None]) -> None:
+        self._read = read
+        self.hashes: dict[str, str | None] = {}
+        """By name, of those asked for so far. None stands for a file that was not there."""
+
+    def read(self, name: str) -> bytes | None:
+        """Takes a path with slashes, in any letter case. None means that there is no such file."""
+        data = self._read(name)
+        if name not in self.hashes and (data is not None or len(self.hashes) < _MOST_MISSING):
+            self.hashes[name] = None if data is None else hashlib.sha256(data).hexdigest()
+        return data
+
+    def find_difference(self, hashes: Mapping[str, str | None]) -> str | None:
+        """The name of a file that does not have the hash given for it, if there is any."""
+        for name, wanted in hashes.items():
+            if name not in self.hashes:
+                self.read(name)
+            if self.hashes.get(name) != wanted:
+                return name
+        return None
+
+
 @dataclass(frozen=True)
 class Package:
     sha256: str  # of the file as it came
     movie: Movie
     movie_folder: str  # where the movie lies among the side files: "" or "a/b/"
-    read_side_file: Callable[[str], bytes | None]
-    """Takes a path with slashes, in any letter case. None means that there is no such file."""
+    side_files: SideFiles
 
 
 def read_game_file(path: Path) -> bytes:
@@ -57,10 +82,10 @@ def open_package(data: bytes, label: str, folder: Path, movie_name: str | None =
         archive = Archive(BytesIO(data), label)
         name = archive.main_movie(movie_name)
         movie = parse_movie(archive.read_member(name), f"{name} in {label}")
-        return Package(sha256, movie, name[: name.rfind("/") + 1], archive.read)
+        return Package(sha256, movie, name[: name.rfind("/") + 1], SideFiles(archive.read))
     if data.startswith(PROJECTOR):
         data = _movie_in_projector(data, label)
-    return Package(sha256, parse_movie(data, label), "", _Folder(folder).read)
+    return Package(sha256, parse_movie(data, label), "", SideFiles(_Folder(folder).read))
 
 
 def _movie_in_projector(data: bytes, label: str) -> bytes:
@@ -69,6 +94,16 @@ def _movie_in_projector(data: bytes, label: str) -> bytes:
     if not 0 <= start < end or data[start : start + 3] not in SIGNATURES:
         raise NoMovie(f"{label} is a program, but not a Flash projector with a movie at its end.")
     return data[start:end]
+
+
+def main_movies(movies: list[str]) -> list[str]:
+    """Of these paths, the outermost, or the one among those whose name says that it is the main."""
+    depth = min((name.count("/") for name in movies), default=0)
+    outermost = [name for name in movies if name.count("/") == depth]
+    # Not by the name of their zip or folder: a game must not change when that is renamed.
+    named = [name for name in outermost if PurePosixPath(name).stem.lower() in _MAIN_NAMES]
+    is_one_folder = len(set(map(posixpath.dirname, outermost))) == 1
+    return named if len(named) == 1 and is_one_folder else outermost
 
 
 def _folded(name: str) -> str:
@@ -134,14 +169,7 @@ class Archive:
             raise Error(f"{name} in {self._label} does not unpack ({cause}).") from None
 
     def main_movies(self) -> list[str]:
-        """The outermost, or the one among those whose name says so."""
-        movies = self.movies()
-        depth = min((name.count("/") for name in movies), default=0)
-        outermost = [name for name in movies if name.count("/") == depth]
-        # Not by the zip's own name: a game must not change when it is renamed.
-        named = [name for name in outermost if PurePosixPath(name).stem.lower() in _MAIN_NAMES]
-        is_one_folder = len(set(map(posixpath.dirname, outermost))) == 1
-        return named if len(named) == 1 and is_one_folder else outermost
+        return main_movies(self.movies())
 
     def main_movie(self, wanted: str | None) -> str:
         if wanted is not None:

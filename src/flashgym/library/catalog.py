@@ -4,6 +4,8 @@ import functools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from flashgym.consoles import installed
+
 if TYPE_CHECKING:
     from flashgym.task.manifest import Manifest
 
@@ -30,6 +32,21 @@ def manifest_path(game_id: str) -> Path:
 def is_bundled(manifest: "Manifest") -> bool:
     """Whether the game itself comes with flashgym too."""
     return bool(manifest.voxel) or (FOLDER / manifest.game.file).is_file()
+
+
+def is_shipped(manifest: "Manifest") -> bool:
+    """Whether it says the same as the shipped manifest with its id."""
+    return manifest.id in shipped_ids() and manifest == shipped_manifest(manifest.id)
+
+
+@functools.cache
+def _known_ids() -> frozenset[str]:
+    return frozenset(each.lower() for each in (*shipped_ids(), *installed.integrations()))
+
+
+def is_known_id(game_id: str) -> bool:
+    """Whether it belongs to a shipped manifest, or to one of Gym Retro's integrations."""
+    return game_id.lower() in _known_ids()
 
 
 def ids_for_hashes(*hashes: str | None) -> list[str]:

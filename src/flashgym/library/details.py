@@ -11,7 +11,7 @@ from flashgym.task.retro_files import scenario_files
 
 def describe(name: str) -> dict[str, str | list[str] | None]:
     listed = find_listed(name)
-    entry = store.by_hash(listed.sha256 or "")
+    entry = store.by_hash(listed.sha256 or "", listed.id)
     details: dict[str, str | list[str] | None] = dict(vars(listed))
     path = catalog.manifest_path(listed.id)
     if entry:

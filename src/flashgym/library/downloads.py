@@ -1,11 +1,12 @@
 """Fetch files from addresses that the user gives."""
 
-import http.client
-import urllib.error
-import urllib.request
-from urllib.parse import quote
+import http
+from typing import TYPE_CHECKING
 
 from flashgym.errors import Error
+
+if TYPE_CHECKING:
+    import httpx2
 
 _TIMEOUT = 30  # seconds of silence
 
@@ -14,20 +15,34 @@ def is_url(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
 
 
+def describe_status(answer: "httpx2.Response") -> str:
+    """As in `404, not found`. Many servers send the number alone."""
+    known = {each.value: f", {each.phrase.lower()}" for each in http.HTTPStatus}
+    return f"{answer.status_code}{known.get(answer.status_code, '')}"
+
+
 def download(url: str, limit: int) -> bytes:
+    """Return the whole file, which may have so many bytes at most."""
+    import httpx2  # which would slow every command that downloads nothing
+
     if not is_url(url):
         raise Error(f"{url} is not an address that starts with http:// or https://.")
+    too_large, data = Error(f"{url} is larger than the limit of {limit >> 20} MB."), bytearray()
     try:
-        with urllib.request.urlopen(quote(url, safe="%/:?&=#+@[],;~"), timeout=_TIMEOUT) as answer:
-            data: bytes = b"" if (answer.length or 0) > limit else answer.read(limit + 1)
-            left = answer.length or 0
-    except urllib.error.HTTPError as refusal:
-        with refusal:
-            raise Error(f"{url} cannot be downloaded: {refusal.reason}.") from None
-    except (OSError, ValueError, http.client.HTTPException) as cause:
-        raise Error(f"{url} cannot be downloaded: {getattr(cause, 'reason', cause)}.") from None
-    if len(data) + left > limit:
-        raise Error(f"{url} is larger than the limit of {limit >> 20} MB.")
-    if left:
-        raise Error(f"The download of {url} was cut off. Try again.")
-    return data
+        with httpx2.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT) as answer:
+            if answer.status_code != http.HTTPStatus.OK:  # 206 is only a part of the file
+                raise Error(
+                    f"{url} cannot be downloaded: the server answers {describe_status(answer)}."
+                )
+            if int(answer.headers.get("Content-Length", 0)) > limit:
+                raise too_large
+            try:
+                for chunk in answer.iter_bytes():
+                    data += chunk
+                    if len(data) > limit:
+                        raise too_large
+            except httpx2.TransportError:
+                raise Error(f"The download of {url} was cut off. Try again.") from None
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as cause:
+        raise Error(f"{url} cannot be downloaded: {str(cause).rstrip('.')}.") from None
+    return bytes(data)

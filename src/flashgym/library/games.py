@@ -1,15 +1,17 @@
 """Find the game that a user names."""
 
+import dataclasses
 import os
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
 from flashgym.consoles import installed
 from flashgym.errors import Error, suggest
 from flashgym.library import catalog, integrations, store
-from flashgym.library.machines import start_machine
-from flashgym.library.store import MANIFEST_NAME
+from flashgym.library.index import MANIFEST_NAME
+from flashgym.library.machines import start_machine, symbols_beside
+from flashgym.library.side_files import find_side_files
 from flashgym.machine import Machine
 from flashgym.task.manifest import GameFile, Manifest
 from flashgym.task.parsing import read_manifest
@@ -24,6 +26,18 @@ class FoundGame:
     """Where its saved states and Gym Retro's scenarios lie."""
     scenario: str | None = None
     """The one to use unless another is asked for."""
+
+    def own_files(self) -> list[Path]:
+        """The files that it takes to play it. They all lie in or below the folder of `path`.
+
+        What lies beside a movie counts only in the library, or if a game.toml claims the folder.
+        """
+        if self.manifest.voxel:
+            return []
+        depth, folder = len(PurePosixPath(self.manifest.game.file).parts), self.path.parent
+        is_claimed = any((each / MANIFEST_NAME).exists() for each in self.path.parents[:depth])
+        others = find_side_files(self.path) if is_claimed or folder.name == store.SIDE_FILES else ()
+        return list(dict.fromkeys(filter(None, (self.path, symbols_beside(self.path), *others))))
 
     def start(self, seed: int) -> Machine:
         return start_machine(self.manifest, self.path, seed)
@@ -43,7 +57,7 @@ def find_game(game: GameName) -> FoundGame:
     if not isinstance(game, str | os.PathLike):
         raise Error(f"A game is named by an id or a path, not by {game!r}.")
     name = os.fspath(game)
-    if isinstance(game, str) and (found := _by_id(name.removeprefix("flashgym:"))):
+    if isinstance(game, str) and (found := find_task(name.removeprefix("flashgym:"))):
         return found
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on names like ~x)
     if not name or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on overlong names)
@@ -65,7 +79,7 @@ def find_game(game: GameName) -> FoundGame:
 
 def _by_short_name(name: str) -> FoundGame:
     for game_id in catalog.full_ids(name):
-        if found := _by_id(game_id):
+        if found := find_task(game_id):
             return found
     if name.lower().startswith(installed.PREFIX.lower()) or installed.looks_like_a_name(name):
         installed.package_folder()  # which says how to install it
@@ -76,7 +90,8 @@ def _by_short_name(name: str) -> FoundGame:
     )
 
 
-def _by_id(game_id: str) -> FoundGame | None:
+def find_task(game_id: str) -> FoundGame | None:
+    """The game with this whole id, in any letter case. The text is never taken for a path."""
     for shipped in catalog.shipped_ids():
         if shipped.lower() == game_id.lower():
             return _with_manifest(shipped, catalog.shipped_manifest(shipped), catalog.FOLDER)
@@ -84,9 +99,15 @@ def _by_id(game_id: str) -> FoundGame | None:
         if known.lower() == game_id.lower():
             return _integration(known, Path(folder), known)
     if game_id.rpartition("-v")[2].isdigit() and (entry := store.by_id(game_id)):
+        found = _without_manifest(entry.id, entry.path)
         if entry.manifest_path.exists():
-            return FoundGame(entry.id, read_manifest(entry.manifest_path), entry.path, entry.folder)
-        return _without_manifest(entry.id, entry.path)
+            found = FoundGame(
+                entry.id, read_manifest(entry.manifest_path), entry.path, entry.folder
+            )
+        # By its id, a replay or a run finds this very task again, with its side files.
+        return dataclasses.replace(
+            found, manifest=found.manifest.model_copy(update={"id": entry.id})
+        )
     return None
 
 
@@ -107,7 +128,7 @@ def _with_manifest(name: str, manifest: Manifest, folder: Path) -> FoundGame:
     if beside.is_file() or manifest.voxel:
         return FoundGame(name, manifest, beside, folder)
     for each in hashes:
-        if (entry := store.by_hash(each)) and entry.path.is_file():
+        if (entry := store.by_hash(each, manifest.id)) and entry.path.is_file():
             return FoundGame(name, manifest, entry.path, folder)
     if hashes:
         raise Error(

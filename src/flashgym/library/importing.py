@@ -1,7 +1,10 @@
 """Bring games into the user's library. Each is whole, or else not there, whenever it is stopped."""
 
 import dataclasses
+import hashlib
+import itertools
 import re
+import sqlite3
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,23 +20,28 @@ from flashgym.consoles.cartridges import (
 )
 from flashgym.errors import Error
 from flashgym.flash.movie import Movie
-from flashgym.flash.package import NoMovie, open_package, read_game_file
+from flashgym.flash.package import ZIP, NoMovie, open_package, read_game_file
 from flashgym.folders import write_atomically
-from flashgym.library import catalog, integrations, store
+from flashgym.library import catalog, index, integrations, store
 from flashgym.library.listing import find_listed
+from flashgym.library.side_files import TooManySideFiles, read_side_files
 from flashgym.library.sources import Source, find_sources
 from flashgym.task.manifest import GameFile, Manifest
 from flashgym.task.parsing import parse_manifest, read_manifest
+
+Status = Literal["imported", "already there", "failed", "not a game"]
 
 
 @dataclass(frozen=True)
 class Outcome:
     source: str
-    status: Literal["imported", "already there", "failed", "not a game"]
+    status: Status
     id: str | None = None
     sha256: str | None = None
     has_manifest: bool = False
     error: str | None = None
+    side_files: int = 0
+    note: str | None = None
 
 
 def import_games(given: str | Path) -> list[Outcome]:
@@ -51,7 +59,7 @@ def wanted_file(name: str) -> GameFile:
 
 def import_source(source: Source, wanted: GameFile | None = None) -> Outcome:
     try:
-        manifest, name, files = None, source.name, {}
+        manifest, name, files, note = None, source.name, {}, None
         if source.manifest:
             described = read_manifest(source.manifest)
             manifest, name = source.manifest.read_bytes(), name + Path(described.game.file).suffix
@@ -59,7 +67,16 @@ def import_source(source: Source, wanted: GameFile | None = None) -> Outcome:
             files = {each: read_game_file(folder / each) for each in start_files(described)}
         if source.symbols:
             files["game.sym"] = read_game_file(source.symbols)
-        return add_game(source.label, name, source.read(), manifest, wanted, files)
+        data, side_files = source.read(), {}
+        if source.owns_folder and not (data.startswith(ZIP) or is_cartridge(name)):
+            try:
+                side_files = read_side_files(source.owns_folder)
+            except TooManySideFiles as error:
+                if manifest:
+                    raise
+                note = f"It was imported alone. {error}"  # as from a folder of downloads
+        outcome = add_game(source.label, name, data, manifest, wanted, files, side_files)
+        return dataclasses.replace(outcome, note=outcome.note or note)
     except (NoMovie, NoCartridge) as error:
         return Outcome(
             source.label, "not a game" if source.is_guess else "failed", error=str(error)
@@ -91,6 +108,71 @@ def _identify(label: str, name: str, data: bytes, manifest: Manifest | None) -> 
     return store.Entry(package.sha256, "Flash", _describe(package.movie))
 
 
+@dataclass(frozen=True)
+class _Arrival:
+    """A game's file with all that comes along, on its way into the library."""
+
+    found: store.Entry
+    data: bytes
+    files: dict[str, bytes]  # by their paths in a task's folder
+    manifest: Manifest | None = None
+    manifest_text: bytes = b""
+
+    def _has_same_manifest(self, database: sqlite3.Connection, entry: store.Entry) -> bool:
+        """Or had, before the user edited the library's copy."""
+        key = entry.folder_name, hashlib.sha256(self.manifest_text).hexdigest()
+        query = "SELECT 1 FROM imported_manifests WHERE folder = ? AND sha256 = ?"
+        try:
+            was_imported = database.execute(query, key).fetchone()
+            return bool(was_imported) or read_manifest(entry.manifest_path) == self.manifest
+        except Error:
+            return False
+
+    def fits(self, database: sqlite3.Connection, entry: store.Entry) -> bool:
+        """Whether it is that task, or adds to it and contradicts it in nothing."""
+        for name, content in self.files.items():
+            if (path := entry.folder / name).exists() and read_game_file(path) != content:
+                return False
+        if self.manifest is None:
+            return True
+        if catalog.is_known_id(entry.id):
+            return False
+        if entry.manifest_path.exists():
+            return self._has_same_manifest(database, entry)
+        return not entry.id or (self.manifest.id or entry.id).lower() == entry.id.lower()
+
+    def write_missing(self, database: sqlite3.Connection, entry: store.Entry) -> bool:
+        """Return whether the task lacked anything."""
+        files = self.files | {entry.file_name: self.data}
+        if any(name.startswith(f"{store.SIDE_FILES}/") for name in files):
+            files[store.MOVIE_AMONG_SIDE_FILES] = self.data  # last, since it puts the rest to use
+        if self.manifest:
+            files[index.MANIFEST_NAME] = self.manifest_text
+            key = entry.folder_name, hashlib.sha256(self.manifest_text).hexdigest()
+            database.execute("INSERT OR IGNORE INTO imported_manifests VALUES (?, ?)", key)
+        missing = [name for name in files if not (entry.folder / name).exists()]
+        for name in missing:
+            write_atomically(entry.folder / name, files[name])
+        return bool(missing)
+
+    def add_task(self, database: sqlite3.Connection, game_id: str) -> store.Entry:
+        """It gets a new folder, or one that still has its manifest from before a removal."""
+        taken = {
+            each.copy for each in store.select(database, "WHERE sha256 = ?", self.found.sha256)
+        }
+        for copy in (each for each in itertools.count(1) if each not in taken):
+            unnamed = dataclasses.replace(self.found, id="", copy=copy)
+            store.delete_game_files(unnamed)  # of an import that was interrupted
+            if self.fits(database, unnamed):
+                break
+        entry = dataclasses.replace(unnamed, id=game_id)
+        self.write_missing(
+            database, entry
+        )  # first, so that no entry names a file that is not there
+        store.insert(database, entry)
+        return entry
+
+
 def add_game(
     label: str,
     name: str,
@@ -98,8 +180,12 @@ def add_game(
     manifest_text: bytes | None,
     wanted: GameFile | None = None,
     files: dict[str, bytes] | None = None,
+    side_files: dict[str, bytes] | None = None,
 ) -> Outcome:
-    """The manifest and the other files are kept unless the user has them for this game already."""
+    """Nothing in the library is replaced. What differs from its tasks on this file becomes another.
+
+    `files` are those of the manifest's starts, and a cartridge's symbols.
+    """
     manifest = None if manifest_text is None else parse_manifest(manifest_text, label)
     found = _identify(label, name, data, manifest)
     sha256, sha1 = found.sha256, found.sha1
@@ -107,30 +193,32 @@ def add_game(
         game.check_hash(sha256, sha1, label)
     known_ids = catalog.ids_for_hashes(sha256, sha1)
     known_ids += integrations.ids_by_hash().get(sha1, []) if sha1 else []
-    entry = store.by_hash(sha256)
-    is_new = entry is None or not entry.path.is_file()
-    if entry is None:
-        game_id = (
-            known_ids[0] if known_ids else _new_id(manifest.id if manifest else None, name, found)
-        )
-        entry = dataclasses.replace(found, id=game_id)
-    for file, content in ((files or {}) | {store.MANIFEST_NAME: manifest_text}).items():
-        if content is not None and not (entry.folder / file).exists():
-            write_atomically(entry.folder / file, content)
-    if is_new:
-        store.add(entry, data)
-    has_manifest = bool(known_ids) or entry.manifest_path.exists()
-    return Outcome(label, "imported" if is_new else "already there", entry.id, sha256, has_manifest)
+    side_files = {f"{store.SIDE_FILES}/{path}": each for path, each in (side_files or {}).items()}
+    arrival = bare = _Arrival(found, data, (files or {}) | side_files)
+    if manifest and manifest_text and not (known_ids and catalog.is_shipped(manifest)):
+        arrival = dataclasses.replace(bare, manifest=manifest, manifest_text=manifest_text)
+    own_id, note = arrival.manifest and arrival.manifest.id, None
+
+    with index.for_writing() as database:
+        tasks = store.select(database, "WHERE sha256 = ? ORDER BY copy", sha256)
+        if is_new := bool(known_ids) and not any(each.id in known_ids for each in tasks):
+            tasks.insert(0, bare.add_task(database, known_ids[0]))
+        if entry := next((each for each in tasks if arrival.fits(database, each)), None):
+            is_new |= arrival.write_missing(database, entry)
+        else:
+            game_id = index.choose_id(database, own_id or _id_from_name(name, found.id), sha256)
+            entry, is_new = arrival.add_task(database, game_id), True
+            if own_id and game_id != own_id:
+                note = f"Its own id, {own_id}, belongs to another task."
+    has_manifest = entry.id in known_ids or entry.manifest_path.exists()
+    status: Status = "imported" if is_new else "already there"
+    return Outcome(label, status, entry.id, sha256, has_manifest, None, len(side_files), note)
 
 
-def _new_id(wanted: str | None, name: str, found: store.Entry) -> str:
+def _id_from_name(name: str, kind: str) -> str:
     plain = unicodedata.normalize("NFKD", Path(name).stem).encode("ascii", "ignore").decode()
     stem = "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", plain))[:60]
-    taken = {each.lower() for each in (*catalog.shipped_ids(), *installed.integrations())}
-    for game_id in filter(None, (wanted, f"{found.id}/{stem or 'Game'}-v0")):
-        if not (store.by_id(game_id) or game_id.lower() in taken):
-            return game_id
-    return f"{found.id}/{stem or 'Game'}_{found.sha256[:8]}-v0"
+    return f"{kind}/{stem or 'Game'}-v0"
 
 
 def _describe(movie: Movie) -> str:

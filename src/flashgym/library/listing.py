@@ -10,6 +10,7 @@ from flashgym.consoles import installed
 from flashgym.consoles.cartridges import is_cartridge
 from flashgym.errors import Error, suggest
 from flashgym.library import catalog, integrations, store
+from flashgym.library.index import MANIFEST_NAME, games_folder
 from flashgym.task.parsing import read_manifest
 
 Status = Literal["bundled", "imported", "not imported"]
@@ -53,8 +54,9 @@ def _integrations(by_hash: dict[str, store.Entry], with_missing: bool) -> Iterat
 def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[Listed]:
     """Those that have all of these labels. Gym Retro's thousand integrations are left out unless
     the user has the cartridge, or asks for a label or for everything."""
-    imported = {entry.sha256: entry for entry in store.entries()}
-    by_hash = imported | {entry.sha1: entry for entry in imported.values() if entry.sha1}
+    entries = store.entries()
+    imported = {entry.sha256: entry for entry in entries}
+    by_hash = imported | {entry.sha1: entry for entry in entries if entry.sha1}
     games = []
     for game_id in catalog.shipped_ids():
         manifest = catalog.shipped_manifest(game_id)
@@ -67,10 +69,10 @@ def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[Lis
         )
     games += _integrations(imported, everything or bool(labels))
     shipped = {game.id for game in games}
-    summaries = _summaries(list(imported))
-    for entry in imported.values():
+    summaries = _summaries([entry.folder_name for entry in entries])
+    for entry in entries:
         if entry.id not in shipped:
-            made_by, title, own = summaries.get(entry.sha256, (None, "", []))
+            made_by, title, own = summaries.get(entry.folder_name, (None, "", []))
             games.append(
                 Listed(entry.id, "imported", made_by, title or entry.description, own, entry.sha256)
             )
@@ -91,26 +93,27 @@ def find_listed(name: str, games: Sequence[Listed] | None = None) -> Listed:
     raise Error(f"There is no game {name!r}. {suggest(name, (game.id for game in games))}")
 
 
-def _summaries(hashes: list[str]) -> dict[str, tuple[str, str, list[str]]]:
+def _summaries(folders: list[str]) -> dict[str, tuple[str, str, list[str]]]:
     """Users edit their manifests in place, so each is read again if its file has changed."""
     kept, changed, summaries = store.summaries(), {}, {}
-    root = os.fspath(store.games_folder())  # as text, since Path is slow for 10,000 games
-    for sha256 in hashes:
+    root = os.fspath(games_folder())  # as text, since Path is slow for 10,000 games
+    for folder in folders:
         try:
-            status = os.stat(f"{root}/{sha256}/{store.MANIFEST_NAME}")  # noqa: PTH116
+            status = os.stat(f"{root}/{folder}/{MANIFEST_NAME}")  # noqa: PTH116
         except OSError:
             continue
-        stamp = f"{status.st_mtime_ns} {status.st_size}"
-        if kept.get(sha256, ("",))[0] != stamp:
-            kept[sha256] = changed[sha256] = stamp, json.dumps(_summarise(sha256))
-        summaries[sha256] = json.loads(kept[sha256][1])
+        # A copy can keep the time of its last edit, but not that of its last change of status.
+        stamp = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
+        if kept.get(folder, ("",))[0] != stamp:
+            kept[folder] = changed[folder] = stamp, json.dumps(_summarise(folder))
+        summaries[folder] = json.loads(kept[folder][1])
     store.keep_summaries(changed)
     return summaries
 
 
-def _summarise(sha256: str) -> tuple[str, str, list[str]]:
+def _summarise(folder: str) -> tuple[str, str, list[str]]:
     try:
-        manifest = read_manifest(store.games_folder() / sha256 / store.MANIFEST_NAME)
+        manifest = read_manifest(games_folder() / folder / MANIFEST_NAME)
     except Error:
         return "broken", "", []
     return manifest.made_by, manifest.title, manifest.labels

@@ -1,24 +1,32 @@
 """Game repositories: an index and files named by their hashes, which any web server can hold."""
 
+import dataclasses
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import StringConstraints
 
 from flashgym.errors import Error, suggest
 from flashgym.flash.movie import MAX_FILE_SIZE
 from flashgym.flash.package import read_game_file
 from flashgym.folders import write_atomically
-from flashgym.library import catalog, store
+from flashgym.library import store
 from flashgym.library.downloads import download
 from flashgym.library.importing import Outcome, add_game, start_files
+from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.listing import list_games
+from flashgym.library.side_files import MAX_COUNT, keep_loadable, read_side_files
 from flashgym.progress import Report
 from flashgym.task.manifest import Count, GameId, Sha256, Table
 from flashgym.task.parsing import MAX_MANIFEST_SIZE, parse_manifest, parse_stored, read_manifest
 
-FORMAT = 1
+FORMAT = 2
 INDEX = "index.json"
 MAX_INDEX_SIZE = 64 << 20
+# No part of it starts with a dot, so it cannot lead out of its folder.
+SideFileName = Annotated[str, StringConstraints(pattern=r"^([^./\\:\x00][^/\\:\x00]*(/|$))+$")]
 
 
 class Offer(Table):
@@ -28,6 +36,7 @@ class Offer(Table):
     sha256: Sha256
     manifest_sha256: Sha256 | None
     files: dict[str, Sha256] = {}  # noqa: RUF012 (those of the manifest's starts)
+    side_files: dict[SideFileName, Sha256] = {}  # noqa: RUF012
 
 
 class Index(Table):
@@ -39,7 +48,14 @@ def _hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def publish(folder: Path, labels: Sequence[str], report: Report) -> list[Offer]:
+def publish(
+    folder: Path, labels: Sequence[str], report: Report
+) -> tuple[list[Offer], dict[str, list[str]]]:
+    """Return what is offered, and by game the files of its folder that are not.
+
+    A game's folder may hold its owner's notes, so only files that it may load are passed on.
+    """
+
     def put(data: bytes) -> str:
         if not (path := folder / "files" / _hash(data)).exists():
             write_atomically(path, data)
@@ -52,32 +68,37 @@ def publish(folder: Path, labels: Sequence[str], report: Report) -> list[Offer]:
     games = [
         each for each in list_games(labels) if each.status == "imported" and each.sha256 in movies
     ]
-    offers = []
+    offers, left_out = [], {}
     if not games:
         raise Error("There are no games to publish. Run `flashgym games import` first.")
     for done, game in enumerate(games):
         report(f"Publishing {game.id}", done / len(games))
-        entry = store.by_hash(game.sha256 or "")
+        entry = store.by_hash(game.sha256 or "", game.id)
         assert entry
-        manifest = (
-            catalog.manifest_path(game.id)
-            if game.id in catalog.shipped_ids()
-            else entry.manifest_path
+        manifest, data = (
+            dataclasses.replace(entry, id=game.id).manifest_path,
+            read_game_file(entry.path),
         )
         has_manifest = game.made_by not in (None, "broken")
         names = start_files(read_manifest(manifest)) if has_manifest else []
+        text = manifest.read_bytes() if has_manifest else b""
+        beside = read_side_files(entry.path) if entry.path.parent != entry.folder else {}
+        side_files = keep_loadable(beside, [data, text])
+        if others := sorted(beside.keys() - side_files.keys()):
+            left_out[game.id] = others
         offers.append(
             Offer(
                 id=game.id,
                 title=game.title,
                 labels=game.labels,
-                sha256=put(read_game_file(entry.path)),
-                manifest_sha256=put(manifest.read_bytes()) if has_manifest else None,
+                sha256=put(data),
+                manifest_sha256=put(text) if has_manifest else None,
                 files={name: put(read_game_file(manifest.parent / name)) for name in names},
+                side_files={name: put(each) for name, each in side_files.items()},
             )
         )
     write_atomically(index, Index(format=FORMAT, games=offers).model_dump_json(indent=1).encode())
-    return offers
+    return offers, left_out
 
 
 def _parse_index(data: bytes, source: str) -> Index:
@@ -105,25 +126,37 @@ class Remote:
 
     def pull(self, offer: Offer) -> Outcome:
         try:
-            entry, manifest, files = store.by_hash(offer.sha256), None, {}
-            is_there = entry is not None and entry.path.is_file()
-            if offer.manifest_sha256 and not (entry and entry.manifest_path.exists()):
-                manifest = self._file(offer.manifest_sha256, MAX_MANIFEST_SIZE)
+            entry = store.by_hash(offer.sha256, offer.id)
+
+            def get(sha256: str, path: str, limit: int = MAX_FILE_SIZE) -> bytes:
+                """`path` is where the library would have it already."""
+                own = (
+                    entry
+                    and (entry.folder / path).is_file()
+                    and read_game_file(entry.folder / path)
+                )
+                return own if own and _hash(own) == sha256 else self._download(sha256, limit)
+
+            manifest, files, side_files, room = None, {}, {}, MAX_FILE_SIZE
+            if offer.manifest_sha256:
+                manifest = get(offer.manifest_sha256, MANIFEST_NAME, MAX_MANIFEST_SIZE)
                 for file in start_files(parse_manifest(manifest, "Its manifest")):
                     if file not in offer.files:
                         raise Error(f"The repository lacks {file}, which the manifest starts from.")
-                    files[file] = self._file(offer.files[file], MAX_FILE_SIZE)
-            data = (
-                read_game_file(entry.path)
-                if entry and is_there
-                else self._file(offer.sha256, MAX_FILE_SIZE)
+                    files[file] = get(offer.files[file], file)
+            for file, sha256 in offer.side_files.items():
+                side_files[file] = get(sha256, f"{store.SIDE_FILES}/{file}")
+                if (room := room - len(side_files[file])) < 0 or len(side_files) > MAX_COUNT:
+                    raise Error("It has more side files than a game may.")
+            name, data = (
+                offer.id.partition("/")[2].rpartition("-v")[0],
+                get(offer.sha256, "game.swf"),
             )
-            name = offer.id.partition("/")[2].rpartition("-v")[0]
-            return add_game(offer.id, f"{name}.swf", data, manifest, files=files)
+            return add_game(offer.id, f"{name}.swf", data, manifest, None, files, side_files)
         except Error as error:
             return Outcome(offer.id, "failed", error=f"{offer.id}: {error}")
 
-    def _file(self, sha256: str, limit: int) -> bytes:
+    def _download(self, sha256: str, limit: int) -> bytes:
         url = f"{self._url}/files/{sha256}"
         if _hash(data := download(url, limit)) != sha256:
             raise Error(f"{url} does not have the hash that the index gives. It was not kept.")

@@ -1,6 +1,7 @@
 """Find the games in what a user names: files, folders, zips and addresses."""
 
 import contextlib
+import dataclasses
 import functools
 import io
 import os
@@ -14,10 +15,10 @@ from urllib.parse import unquote, urlsplit
 from flashgym.consoles import cartridges
 from flashgym.errors import Error
 from flashgym.flash.movie import MAX_FILE_SIZE, SIGNATURES
-from flashgym.flash.package import ZIP, Archive, read_game_file
+from flashgym.flash.package import ZIP, Archive, main_movies, read_game_file
 from flashgym.library.downloads import download, is_url
+from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.machines import symbols_beside
-from flashgym.library.store import MANIFEST_NAME
 from flashgym.task.parsing import read_manifest
 
 _GUESSES = (".zip", ".exe", ".md", ".bin")  # suffixes that other files have too
@@ -33,6 +34,8 @@ class Source:
     is_guess: bool = False
     """It was lying in a folder, and may be a zip or a program that is no game."""
     symbols: Path | None = None
+    owns_folder: Path | None = None
+    """Its path, if the files beside it are its side files."""
 
 
 def find_sources(given: str) -> Iterator[Source]:
@@ -48,14 +51,32 @@ def find_sources(given: str) -> Iterator[Source]:
 
 
 def _in_folder(root: Path) -> Iterator[Source]:
+    described_files: set[Path | None] = set()
     for folder, folders, names in os.walk(root):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files = [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+        games = [
+            each for each in files if each.suffix.lower() in _SUFFIXES or _starts_like_a_movie(each)
+        ]
         if manifests := [file for file in files if file.name.lower() == MANIFEST_NAME]:
-            yield _described_by(manifests[0])
-        for file in files:
-            if file.suffix.lower() in _SUFFIXES or _starts_like_a_movie(file):
-                yield from _from_file(file, is_guess=file.suffix.lower() in _GUESSES)
+            yield (described := _described_by(manifests[0]))
+            described_files.add(described.owns_folder)
+        owner = None if manifests else _find_owner(games)
+        for file in games:
+            if file not in described_files:
+                yield from _from_file(file, file.suffix.lower() in _GUESSES, file == owner)
+
+
+def _find_owner(games: list[Path]) -> Path | None:
+    """The movie, or else the projector, that has their folder to itself. It is as in a zip."""
+    movies = [
+        each for each in games if each.suffix.lower() not in (*_GUESSES, *cartridges.SUFFIXES)
+    ]
+    by_name = {
+        each.name: each for each in movies or games if movies or each.suffix.lower() == ".exe"
+    }
+    mains = main_movies(list(by_name))
+    return by_name[mains[0]] if len(mains) == 1 else None
 
 
 def _starts_like_a_movie(path: Path) -> bool:
@@ -75,20 +96,26 @@ def _described_by(manifest: Path) -> Source:
     def read() -> bytes:
         return read_game_file(game_file())
 
-    symbols = None
+    source = Source(str(manifest), manifest.absolute().parent.name, read, manifest)
     with contextlib.suppress(Error):  # to be reported when it is imported
-        symbols = _symbols_of(game_file())
-    name = manifest.absolute().parent.name
-    return Source(str(manifest), name, read, manifest, symbols=symbols)
+        file = game_file()
+        return dataclasses.replace(source, symbols=_symbols_of(file), owns_folder=file)
+    return source
 
 
 def _symbols_of(path: Path) -> Path | None:
     return symbols_beside(path) if cartridges.is_cartridge(path.name) else None
 
 
-def _from_file(path: Path, is_guess: bool) -> Iterator[Source]:
+def _from_file(path: Path, is_guess: bool, owns_folder: bool = False) -> Iterator[Source]:
     source = Source(
-        str(path), path.name, lambda: read_game_file(path), None, is_guess, _symbols_of(path)
+        str(path),
+        path.name,
+        lambda: read_game_file(path),
+        None,
+        is_guess,
+        _symbols_of(path),
+        path if owns_folder else None,
     )
     return _members(source, path) if path.suffix.lower() == ".zip" else iter([source])
 

@@ -1,31 +1,20 @@
-"""The user's library: each game in a folder named by its hash, and an index in SQLite."""
+"""The user's library. Each task has an id in the index, and a folder with its game's file."""
 
 import contextlib
+import shutil
 import sqlite3
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from flashgym.errors import Error
-from flashgym.folders import home_folder, write_atomically
+from flashgym.folders import home_folder
+from flashgym.library import catalog, index
+from flashgym.library.index import MANIFEST_NAME, games_folder
 
-FORMAT = 2
-MANIFEST_NAME, THUMBNAIL_NAME = "game.toml", "thumbnail.png"
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS games (
-    sha256 TEXT PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE COLLATE NOCASE,
-    description TEXT NOT NULL
-);
--- Since format 2.
-CREATE TABLE IF NOT EXISTS cartridges (sha256 TEXT PRIMARY KEY, sha1 TEXT, suffix TEXT);
-CREATE INDEX IF NOT EXISTS by_sha1 ON cartridges (sha1);
--- What listings need of each manifest. Only a cache.
-CREATE TABLE IF NOT EXISTS summaries (sha256 TEXT PRIMARY KEY, stamp TEXT, summary TEXT);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+THUMBNAIL_NAME, SIDE_FILES = "thumbnail.png", "side-files"
+# A movie loads files from its own folder, so it has a copy among them. No game can ask for a name
+# that starts with a dot.
+MOVIE_AMONG_SIDE_FILES = f"{SIDE_FILES}/.game.swf"
 
 
 @dataclass(frozen=True)
@@ -35,104 +24,97 @@ class Entry:
     description: str
     sha1: str | None = None  # these two, of a cartridge
     suffix: str | None = None
+    copy: int = 1  # a file's further tasks have copies of their own
+
+    @property
+    def folder_name(self) -> str:
+        return self.sha256 if self.copy == 1 else f"{self.sha256}-{self.copy}"
 
     @property
     def folder(self) -> Path:
-        return games_folder() / self.sha256
+        return games_folder() / self.folder_name
+
+    @property
+    def file_name(self) -> str:
+        """A zip or a projector is called a .swf too: the content tells."""
+        return f"game{self.suffix or '.swf'}"
 
     @property
     def path(self) -> Path:
-        """A zip or a projector is called a .swf too: the content tells."""
-        return self.folder / f"game{self.suffix or '.swf'}"
+        """Of the file to play."""
+        among_side_files = self.folder / MOVIE_AMONG_SIDE_FILES
+        return among_side_files if among_side_files.exists() else self.folder / self.file_name
 
     @property
     def manifest_path(self) -> Path:
-        return self.folder / MANIFEST_NAME
+        """Where its manifest is, or would go."""
+        is_shipped = self.id in catalog.shipped_ids()
+        return catalog.manifest_path(self.id) if is_shipped else self.folder / MANIFEST_NAME
 
 
-def games_folder() -> Path:
-    return home_folder() / "games"
+def select(database: sqlite3.Connection, condition: str, *values: str) -> list[Entry]:
+    columns = "sha256, id, description, sha1, suffix, copy"
+    query = f"SELECT {columns} FROM tasks LEFT JOIN cartridges USING (sha256) {condition}"
+    return [Entry(*row) for row in database.execute(query, values)]
 
 
-def _index_path() -> Path:
-    return home_folder() / "library.sqlite3"
+def entries(wait: float | None = index.LONGEST_WAIT) -> list[Entry]:
+    with index.for_reading(wait) as database:
+        return select(database, "ORDER BY id")
 
 
-@contextlib.contextmanager
-def _index() -> Iterator[sqlite3.Connection]:
-    try:
-        _index_path().parent.mkdir(parents=True, exist_ok=True)
-        with contextlib.closing(sqlite3.connect(_index_path(), timeout=60)) as index:
-            (version,) = index.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT:
-                raise Error(
-                    f"The library in {home_folder()} comes from a newer flashgym. Upgrade flashgym."
-                )
-            if version < FORMAT:  # each format only adds to the one before
-                index.executescript(_SCHEMA)
-            with index:
-                yield index
-    except (sqlite3.Error, OSError) as cause:
-        raise Error(
-            f"The library in {home_folder()} cannot be used: {cause}."
-            f" Set FLASHGYM_HOME to a folder that you can write to."
-        ) from None
-
-
-def _select(condition: str, *values: str) -> list[Entry]:
-    if not _index_path().is_file():
-        return []
-    with _index() as index:
-        query = f"SELECT * FROM games LEFT JOIN cartridges USING (sha256) {condition}"
-        return [Entry(*row) for row in index.execute(query, values)]
-
-
-def entries() -> list[Entry]:
-    return _select("ORDER BY id")
-
-
-def by_hash(digest: str) -> Entry | None:
-    """Its SHA-256, or a cartridge's SHA-1."""
-    return next(
-        iter(_select(f"WHERE {'sha1' if len(digest) == 40 else 'sha256'} = ?", digest)), None
-    )
+def by_hash(digest: str, game_id: str | None = None) -> Entry | None:
+    """A task on the file with this SHA-256, or a cartridge's SHA-1: the one with this id, if there
+    is one, or else the first."""
+    column = "sha1" if len(digest) == 40 else "sha256"
+    with index.for_reading() as database:
+        found = select(
+            database, f"WHERE {column} = ? ORDER BY id != ?, copy", digest, game_id or ""
+        )
+    return next(iter(found), None)
 
 
 def by_id(game_id: str) -> Entry | None:
-    return next(iter(_select("WHERE id = ?", game_id)), None)
+    with index.for_reading() as database:
+        return next(iter(select(database, "WHERE id = ?", game_id)), None)
 
 
-def add(entry: Entry, data: bytes) -> None:
-    with _index() as index:
-        # The file first: an entry never names one that is not there.
-        write_atomically(entry.path, data)
-        index.execute("INSERT OR REPLACE INTO games VALUES (?, ?, ?)", astuple(entry)[:3])
-        if entry.sha1:
-            row = entry.sha256, entry.sha1, entry.suffix
-            index.execute("INSERT OR REPLACE INTO cartridges VALUES (?, ?, ?)", row)
+def insert(database: sqlite3.Connection, entry: Entry) -> None:
+    row = entry.id, entry.sha256, entry.description, entry.copy
+    database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?)", row)
+    if entry.sha1:
+        cartridge = entry.sha256, entry.sha1, entry.suffix
+        database.execute("INSERT OR REPLACE INTO cartridges VALUES (?, ?, ?)", cartridge)
+
+
+def delete_game_files(entry: Entry) -> None:
+    (entry.folder / entry.file_name).unlink(missing_ok=True)
+    with contextlib.suppress(FileNotFoundError):
+        shutil.rmtree(entry.folder / SIDE_FILES)
 
 
 def remove(entry: Entry) -> None:
     """Its manifest stays, as the user's own work, and is found again by the next import."""
-    with _index() as index:
-        index.execute("DELETE FROM games WHERE sha256 = ?", [entry.sha256])
-    entry.path.unlink(missing_ok=True)
-    with contextlib.suppress(OSError):
-        entry.folder.rmdir()
+    with index.for_writing() as database:
+        database.execute("DELETE FROM tasks WHERE id = ?", [entry.id])
+        # In a library that was upgraded from format 2, two tasks may share a folder.
+        if not select(database, "WHERE sha256 = ? AND copy = ?", entry.sha256, str(entry.copy)):
+            delete_game_files(entry)
+            with contextlib.suppress(OSError):
+                entry.folder.rmdir()
 
 
 def summaries() -> dict[str, tuple[str, str]]:
-    if not _index_path().is_file():
-        return {}
-    with _index() as index:
-        return {row[0]: row[1:] for row in index.execute("SELECT * FROM summaries")}
+    with index.for_reading() as database:
+        return {row[0]: row[1:] for row in database.execute("SELECT * FROM summaries")}
 
 
 def keep_summaries(changed: dict[str, tuple[str, str]]) -> None:
     if changed:
-        with contextlib.suppress(Error), _index() as index:  # the library may be read-only
-            rows = ((sha256, *row) for sha256, row in changed.items())
-            index.executemany("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?)", rows)
+        # The library may be read-only, or busy.
+        with contextlib.suppress(Error), index.for_writing(wait=0) as database:
+            rows = ((folder, *row) for folder, row in changed.items())
+            database.executemany("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?)", rows)
 
 
 def states_folder(sha256: str) -> Path:

@@ -7,7 +7,7 @@ can reach nothing but the variables, and cannot loop or build anything large.
 import ast
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from flashgym.errors import Error, suggest
 
@@ -25,6 +25,13 @@ _OPERATORS = (
 _STRUCTURE = (ast.Expression, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Compare, ast.IfExp, ast.Load)
 
 
+class Typed(Protocol):
+    """A manifest's variable, as far as a formula needs to know it."""
+
+    @property
+    def type(self) -> str: ...
+
+
 def _changing(node: ast.AST) -> str | None:
     match node:
         case ast.Call(ast.Name(function), [ast.Name(name)], []) if function == CHANGE:
@@ -39,13 +46,12 @@ class _Changes(ast.NodeTransformer):
 
 
 class Expression:
-    def __init__(self, text: str, is_text: Mapping[str, bool]) -> None:
-        """`is_text` has every variable, and says which hold text rather than a number."""
+    def __init__(self, text: str, variables: Mapping[str, Typed]) -> None:
         self.text = text
         self.names: set[str] = set()
         self.changes: set[str] = set()
         """The names whose change it uses. It looks for each in the values as `change(name)`."""
-        self._is_text = is_text
+        self._variables = variables
         if len(text) > MAX_LENGTH:
             raise Error(f"a formula may be {MAX_LENGTH} characters long at most")
         try:
@@ -62,8 +68,21 @@ class Expression:
 
     def _holds_text(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Name):
-            return self._is_text.get(node.id, False)
+            return node.id in self._variables and self._variables[node.id].type == "text"
         return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+    @staticmethod
+    def _compared(node: ast.Compare) -> list[ast.AST]:
+        """Its operators and its sides, with the choices of `x in (1, 2)` each as a side."""
+        parts: list[ast.AST] = [node.left, *node.ops]
+        for operator, side in zip(node.ops, node.comparators, strict=True):
+            if isinstance(operator, ast.In | ast.NotIn) and isinstance(
+                side, ast.Tuple | ast.List | ast.Set
+            ):
+                parts += side.elts
+            else:
+                parts.append(side)
+        return parts
 
     def _check(self, node: ast.AST, compared: bool = False) -> None:
         children = list(ast.iter_child_nodes(node))
@@ -72,12 +91,12 @@ class Expression:
                 f"in {self.text!r}, {ast.unparse(node)} is text, which can only be compared"
             )
         if isinstance(node, ast.Name):
-            if node.id in self._is_text:
+            if node.id in self._variables:
                 self.names.add(node.id)
             elif node.id not in CONSTANTS:
                 raise Error(
                     f"{node.id!r} is not listed under [variables]."
-                    f" {suggest(node.id, self._is_text)}"
+                    f" {suggest(node.id, self._variables)}"
                 )
         elif name := _changing(node):
             self.changes.add(name)
@@ -89,10 +108,9 @@ class Expression:
         ):
             children.remove(node.func)
         elif isinstance(node, ast.Compare):
-            sides = [node.left, *node.comparators]
-            if len({self._holds_text(side) for side in sides}) > 1 and set(
-                map(ast.unparse, sides)
-            ) & set(self._is_text):
+            children = self._compared(node)
+            kinds = {self._holds_text(side) for side in children if isinstance(side, ast.expr)}
+            if len(kinds) > 1 and any(ast.unparse(side) in self._variables for side in children):
                 raise Error(
                     f"{self.text!r} compares text with a number."
                     f' A variable that holds text needs type = "text"'

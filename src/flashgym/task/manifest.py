@@ -157,6 +157,10 @@ class Variable(Table):
     tolerance: Annotated[Number, Field(ge=0, le=255)] = 4
     type: Annotated[Literal["number", "text", "bits"], AnyCase] = "number"
     default: Scalar | None = None
+    # How to read a number from a text: see `numerals`.
+    decimal: Literal[".", ","] | None = None
+    part: Count | None = None
+    abbreviated: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -170,6 +174,10 @@ class Variable(Table):
             raise ValueError("must have either a path, a formula, or a region and looks_like")
         if self.formula and (self.type != "number" or self.default is not None):
             raise ValueError("has a formula, which takes no type and no default")
+        if (keys := self.given("decimal", "part", "abbreviated")) and (
+            self.type == "text" or self.path is None
+        ):
+            raise ValueError(f"has {keys[0]}, which goes only with the path of a number")
         if (self.path or "").count("[*]") != bool(self.sum_over):
             raise ValueError("must have both sum_over and one [*] in its path, or neither")
         if self.default is not None and isinstance(self.default, str) != (self.type == "text"):
@@ -292,6 +300,17 @@ class Reward(Table):
             raise ValueError('has plot, which needs kind = "visit", of an x and a y at least')
         return self
 
+    def weights_for(self, weight: float) -> dict[str, float | None]:
+        """The two weights of this term when it is given a new one: they keep their proportion.
+
+        A term that pays for falls alone takes the new weight for those.
+        """
+        if not self.fall_weight:
+            return {"weight": weight}
+        if not self.weight:
+            return {"fall_weight": weight}
+        return {"weight": weight, "fall_weight": self.fall_weight * weight / self.weight}
+
 
 class Lua(Table):
     """The scripts of a Gym Retro scenario. A game.toml cannot have any."""
@@ -343,9 +362,7 @@ class Manifest(Table):
     check: Check = Check()
 
     def expression(self, text: str) -> Expression:
-        return Expression(
-            text, {name: each.type == "text" for name, each in self.variables.items()}
-        )
+        return Expression(text, self.variables)
 
     @property
     def can_pay(self) -> bool:
@@ -384,13 +401,12 @@ class Manifest(Table):
                 if reward.kind != "script":
                     yield from ((f"{prefix}rewards.{name}.of", text) for text in reward.of)
 
-    def _check_formula(self, key: str, formula: Expression) -> None:
+    def _check_formula(self, key: str, formula: Expression, places: dict[str, int]) -> None:
         table, _, name = key.partition(".")
         if formula.changes and table not in ("rewards", "end", "scenarios"):
             raise Error("change() is for rewards and endings only")
         if table == "variables":
-            earlier = list(self.variables)[: list(self.variables).index(name)]
-            for later in formula.names.difference(earlier):
+            for later in (each for each in formula.names if places[each] >= places[name]):
                 raise Error(f"a formula can use only the variables above it, and {later} is not")
 
     @model_validator(mode="after")
@@ -409,10 +425,11 @@ class Manifest(Table):
                     f" letters, digits and"
                     ' underscores. Give the path as the value, as in: score = "_root.score"'
                 )
+        places = {name: place for place, name in enumerate(self.variables)}
         for key, text in self._formulas():
             try:
                 if text is not None:
-                    self._check_formula(key, self.expression(text))
+                    self._check_formula(key, self.expression(text), places)
             except Error as cause:
                 raise ValueError(f"{key}: {cause}") from None
         return self

@@ -1,8 +1,8 @@
 """A manifest's variables, as numbers and texts."""
 
+import contextlib
 import itertools
 import math
-import re
 from collections.abc import Collection, Iterable
 
 from flashgym.errors import VariableError
@@ -10,29 +10,33 @@ from flashgym.machine import ABSENT, Absent, Machine, Value
 from flashgym.task import regions
 from flashgym.task.expression import Expression, Scalar
 from flashgym.task.manifest import Manifest, Variable
+from flashgym.task.numerals import AmbiguousNumber, read_number
 
-# Games keep many a score only as the text that they show: "Score: 1,250".
-_ONE_NUMBER = re.compile(
-    r"\D*?(-?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|-?\.[0-9]+)\D*"
-)
+
+def _to_number(value: Value | Absent, variable: Variable) -> float | None:
+    if isinstance(value, str):  # games keep many a score only as the text that they show
+        return read_number(value, variable.decimal, variable.part, variable.abbreviated)
+    return value if isinstance(value, int | float) and math.isfinite(value) else None
 
 
 def _convert(value: Value | Absent, variable: Variable) -> Scalar | None:
+    if variable.sum_over and isinstance(value, list):
+        known = [part for each in value if (part := _to_number(each, variable)) is not None]
+        return sum(known) if known else None
     if variable.type == "text" and isinstance(value, Scalar):
         return str(value)
-    return as_number(value)
+    return _to_number(value, variable)
 
 
-def as_number(value: Value | Absent) -> float | None:
-    if value is ABSENT or value is None or isinstance(value, list | dict):
-        return None
-    if isinstance(value, str):
-        if not (number := _ONE_NUMBER.fullmatch(value[:1000])):
-            return None
-        value = float(number[1].replace(",", ""))
-        if value.is_integer():
-            return int(value)
-    return value if math.isfinite(value) else None
+_GUESSES = [Variable(path="", decimal=mark, abbreviated=False) for mark in (".", ",")]
+
+
+def guess_number(value: Value | Absent) -> float | None:
+    """A value's likeliest number, for searching among variables. None if it has none or several."""
+    for variable in _GUESSES:
+        with contextlib.suppress(AmbiguousNumber):
+            return _to_number(value, variable)
+    return None
 
 
 class Readings:
@@ -67,6 +71,7 @@ class Readings:
         self._raw: list[Value | Absent] | None = None
         self.values: dict[str, Scalar] = {}
         self.absent: set[str] = set()
+        self._ambiguities: dict[str, str] = {}
 
     def _look(self) -> list[Value | Absent]:
         stored = iter(self._read_stored())
@@ -77,9 +82,8 @@ class Readings:
                     regions.matches(self._machine, each.region, each.looks_like, each.tolerance)
                 )
             elif each.sum_over:
-                parts = map(as_number, itertools.islice(stored, each.sum_over))
-                known = [part for part in parts if part is not None]
-                values.append(sum(known) if known else ABSENT)
+                parts = itertools.islice(stored, each.sum_over)
+                values.append([part for part in parts if part is not ABSENT])
             else:
                 values.append(next(stored))
         return values
@@ -89,13 +93,18 @@ class Readings:
         raw = self._watch() if self._variables else []
         if raw == self._raw:
             return
-        self._raw, self.values, self.absent = raw, {}, set()
+        self._raw, self.values, self.absent, self._ambiguities = raw, {}, set(), {}
         for (name, variable), found in zip(self._variables.items(), raw, strict=True):
-            value = (
-                found
-                if type(found) is int and variable.type != "text"
-                else _convert(found, variable)
-            )
+            try:
+                value = (
+                    found
+                    if type(found) is int and variable.type != "text"
+                    else _convert(found, variable)
+                )
+            except AmbiguousNumber as ambiguity:
+                # It gets no default. That is an error only once it is needed, and not in a menu.
+                self._ambiguities[name] = f"{self.stored[name]} is {found!r:.80}, {ambiguity}."
+                continue
             if value is None:
                 self.absent.add(name)
                 value = variable.default
@@ -128,6 +137,8 @@ class Readings:
         if not missing.isdisjoint(self._formulas):
             missing = self._variables.keys() - self.values.keys()
         for name in sorted(missing):
+            if name in self._ambiguities:
+                return f"variables.{name}: {self._ambiguities[name]}"
             path, kind = self._first_paths[name], self._variables[name].type
             try:
                 cause = f"{path} is {self._machine.read(path)!r:.80}, which is not a {kind}."

@@ -1,15 +1,18 @@
 """A manifest at work on a machine: starting episodes, and scoring them frame by frame."""
 
+import contextlib
 import copy
+import hashlib
+import itertools
 import math
 import numbers
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 from flashgym.errors import Error
 from flashgym.machine import Machine, Snapshot
-from flashgym.task.actions import ActionMap
+from flashgym.task.actions import ActionMap, Controls
 from flashgym.task.expression import CHANGE, Values
 from flashgym.task.manifest import Actions, Manifest, Prompt, Start, Step
 from flashgym.task.readings import Readings
@@ -25,9 +28,13 @@ FUNCTION_TERM = "function"
 _snapshots: weakref.WeakValueDictionary[tuple[str, str], Snapshot] = weakref.WeakValueDictionary()
 
 
-def _shared(key: tuple[str, str], take: Callable[[], Snapshot]) -> Snapshot:
-    """One snapshot serves all the tasks in this process that start the same way."""
-    snapshot = _snapshots[key] = _snapshots.get(key) or take()
+def _shared(machine: Machine, recipe: str, take: Callable[[], Snapshot]) -> Snapshot:
+    """One snapshot serves all the tasks in this process that start the same game the same way."""
+    key = machine.identity, recipe
+    with contextlib.suppress(KeyError, Error):  # the latter if this game has other side files
+        machine.check_snapshot(snapshot := _snapshots[key])
+        return snapshot
+    snapshot = _snapshots[key] = take()
     return snapshot
 
 
@@ -50,6 +57,9 @@ class Task:
         self.machine = machine
         self.readings = Readings(manifest, machine)
         self.ended_by: str | None = None
+        self.is_intact = False
+        """Whether the game is between two steps: an episode has begun, and no error has cut a step
+        short."""
         self._player = ScriptPlayer(manifest, machine, self.readings)
         self.actions = ActionMap(manifest.actions or Actions(**machine.default_actions), machine)
         self._reward_function = reward_function
@@ -70,7 +80,7 @@ class Task:
         self.scores_frames = manifest.options.score_each == "frame" and bool(
             has_rules or reward_function
         )
-        """If not, frames can be run on the machine directly, and `finish_step` scores them."""
+        """If not, a step's frames are scored together, by `finish_step`."""
         self._step_terms = [
             (name, term) for name, term in self._terms.items() if term.reward.kind == "step"
         ]
@@ -108,9 +118,9 @@ class Task:
         self._before_seed, self._from_seed = start.script[:seeded_at], start.script[seeded_at:]
         self._saved = start.saved
         self._is_prepared = not (self._before_seed or start.saved)
-        recipe = origin, start.saved, self._before_seed, manifest.variables
-        self._origin_key = machine.identity, repr(recipe)
-        self._origin = _shared((machine.identity, origin), machine.snapshot)
+        recipe = origin, start.saved, self._before_seed, manifest.variables, machine.symbols
+        self._origin_key = hashlib.sha256(repr(recipe).encode()).hexdigest()
+        self._origin = _shared(machine, origin, machine.snapshot)
 
     def no_shares(self) -> dict[str, float]:
         return dict.fromkeys(self._term_names, 0.0)
@@ -124,9 +134,10 @@ class Task:
         return self.machine.snapshot()
 
     def begin(self, seed: int) -> None:
-        machine = self.machine
+        machine, self.is_intact = self.machine, False
         if not self._is_prepared:
-            self._origin, self._is_prepared = _shared(self._origin_key, self._play_up_to_seed), True
+            self._origin = _shared(machine, self._origin_key, self._play_up_to_seed)
+            self._is_prepared = True
         machine.restore(self._origin)
         machine.reseed(seed)
         if self._from_seed and isinstance(generator := self._from_seed[0].seed, str):
@@ -149,6 +160,7 @@ class Task:
                     f" {self.readings.explain(condition.names)}"
                     " Make the start script go on until the game is in play."
                 )
+        self.is_intact = True
 
     def _take_stock(self, ended_by: str | None) -> None:
         self.readings.update()
@@ -158,11 +170,32 @@ class Task:
         self.ended_by, self._shares = ended_by, self.no_shares()
         self._scored_frame = self.machine.frames
 
-    def play_frame(self) -> None:
-        """Run and score a frame, and any that it takes to answer a prompt."""
-        self.machine.run_frame()
-        if self.scores_frames:
-            self._score_and_answer()
+    def play_step(self, frames: Iterable[Controls], watched: bool = False) -> Iterator[Controls]:
+        """Play the frames of one step, up to any that ends the episode, and yield those played.
+
+        With `watched`, each is yielded as soon as it has run, and its picture can be looked at.
+        `finish_step` must follow.
+        """
+        machine, self.is_intact = self.machine, False
+        if not (self.scores_frames or watched):
+            frames = list(frames)
+            end = machine.frames + len(frames)
+            for controls, run in itertools.groupby(frames):
+                controls.apply(machine)
+                count = len(list(run))
+                (machine.advance if machine.frames + count == end else machine.advance_unseen)(
+                    count
+                )
+            yield from frames
+            return
+        for controls in frames:
+            controls.apply(machine)
+            machine.run_frame()
+            if self.scores_frames:
+                self._score_and_answer()
+            yield controls
+            if self.ended_by:
+                return
 
     def _score_and_answer(self) -> None:
         self._score()
@@ -228,7 +261,7 @@ class Task:
         self._stepped = readings.values
         for name, term in self._step_terms:
             self._shares[name] += term.pay(values, readings.absent)
-        shares, self._shares = self._shares, self.no_shares()
+        shares, self._shares, self.is_intact = self._shares, self.no_shares(), True
         return shares
 
     def variables(self) -> Values:
@@ -249,9 +282,12 @@ class Task:
 
     def restore(self, state: TaskState) -> None:
         machine, memories, scripts, ended_by = state
+        self.machine.check_snapshot(machine)
+        self.is_intact = False
         self.machine.restore(machine)
         for name, term in self._terms.items():
             term.memory = copy.copy(memories[name])
         self._take_stock(ended_by)
         if self._scripts:
             self._scripts.restore(scripts)
+        self.is_intact = True

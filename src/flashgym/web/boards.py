@@ -90,13 +90,15 @@ class Boards:
         levels: dict[str, float],
         status: str,
         agent: str | None = None,
+        warning: str | None = None,
     ) -> None:
         with self._database.transaction() as database:
             rows = ((entry, *each) for each in levels.items())
             database.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?)", rows)
             database.execute(
-                "UPDATE entries SET score = ?, status = ?, agent = coalesce(?, agent) WHERE id = ?",
-                [score, status, agent and agent[:MAX_NAME], entry],
+                "UPDATE entries SET score = ?, status = ?, reason = ?, agent = coalesce(?, agent)"
+                " WHERE id = ?",
+                [score, status, warning, agent and agent[:MAX_NAME], entry],
             )
 
     def refuse(self, entry: int, reason: str) -> None:

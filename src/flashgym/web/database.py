@@ -19,7 +19,7 @@ CREATE TABLE entries (
     entrant TEXT NOT NULL COLLATE NOCASE,
     agent TEXT NOT NULL,
     status TEXT NOT NULL,  -- pending, playing, verified or refused
-    reason TEXT,
+    reason TEXT,  -- for a refusal, or else a warning
     score REAL NOT NULL DEFAULT 0,
     digest TEXT UNIQUE,  -- of a replayed entry's file
     created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
@@ -53,7 +53,8 @@ class Database:
                 (version,) = database.execute("PRAGMA user_version").fetchone()
                 if version > FORMAT:
                     raise Error(f"{self._path} comes from a newer flashgym. Upgrade flashgym.")
-                database.execute("PRAGMA journal_mode = WAL")
+                # Not a write-ahead log, which is unsafe on network disks, such as clusters' homes.
+                database.execute("PRAGMA journal_mode = DELETE")
                 if not version:
                     database.executescript(_SCHEMA)
         except sqlite3.Error as cause:

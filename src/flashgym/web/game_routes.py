@@ -8,6 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, WebSocket
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, Response
 
+from flashgym import __version__
 from flashgym.errors import Error
 from flashgym.folders import cache_folder
 from flashgym.library import catalog, store
@@ -56,13 +57,14 @@ def library(request: Request, q: str = "", label: str = "", number: PageNumber =
 
 @router.get("/thumbnails/{game_id:path}")
 async def thumbnail(game_id: str, site: SiteArgument) -> Response:
-    path = cache_folder() / "thumbnails" / f"{hashlib.sha256(game_id.encode()).hexdigest()}.png"
     entry = await run_in_threadpool(store.by_id, game_id)
     if entry and (probed := entry.folder / store.THUMBNAIL_NAME).exists():
         return FileResponse(probed)
-    if entry:
-        path = path.with_stem(entry.sha256)
-    if not path.exists():
+    # What it shows depends on the file, and on the manifest's way into the game.
+    key = hashlib.sha256(f"{__version__} {game_id} {entry and entry.sha256}".encode())
+    if entry and entry.manifest_path.exists():
+        key.update(entry.manifest_path.read_bytes())
+    if not (path := cache_folder() / "thumbnails" / f"{key.hexdigest()}.png").exists():
         game = await run_in_threadpool(listed, game_id)
         try:
             await site.workers.errand(draw_thumbnail, (game.id, path))

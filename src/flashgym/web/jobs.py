@@ -173,7 +173,12 @@ class Jobs:
             self._boards.refuse(int(job["subject"]), error)
         elif job["kind"] == "verify":
             self._boards.keep_scores(
-                int(job["subject"]), result["score"], result["levels"], "verified", result["agent"]
+                int(job["subject"]),
+                result["score"],
+                result["levels"],
+                "verified",
+                result["agent"],
+                result["warning"],
             )
         message = error or (result.get("warning") if job["kind"] == "train" else None)
         # A run that was stopped, and perhaps queued again since, stays as it is.

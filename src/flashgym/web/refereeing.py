@@ -10,8 +10,8 @@ from fastapi.concurrency import run_in_threadpool
 from flashgym.contest.entry import Attempt
 from flashgym.contest.referee import Referee
 from flashgym.contest.rules import Contest
-from flashgym.contest.running import film_best, schedule
-from flashgym.errors import Error
+from flashgym.contest.running import film_best, schedule, warn_of_crashes
+from flashgym.errors import Error, GameCrash
 from flashgym.web.boards import Boards
 from flashgym.web.workers import Worker
 
@@ -42,24 +42,37 @@ async def referee_run(
     parts = schedule(contest, "hidden" if is_hidden else "test")
     entry = await run_in_threadpool(boards.begin, contest, "refereed", entrant, agent)
     attempts: list[Attempt] = []
-    is_refused = False
+    refusal: str | None = None
+    warnings: list[str] = []
+
+    def note(attempt: Attempt) -> None:
+        nonlocal refusal
+        attempts.append(attempt)
+        try:
+            warning = attempt.describe_crashes() if is_hidden else warn_of_crashes(attempt)
+            warnings.extend(filter(None, [warning]))
+        except GameCrash as crash:
+            refusal = str(crash)
 
     def keep(status: str) -> None:
+        if refusal:
+            boards.refuse(entry, refusal)
+            return
         levels = dict.fromkeys((level.name for level, _ in parts), 0.0)
         for each in attempts:
             levels[each.level] += each.score / len(contest.rules.seeds)
         score = sum(levels.values()) / len(levels)
-        boards.keep_scores(entry, score, {} if is_hidden else levels, status)
+        boards.keep_scores(
+            entry, score, {} if is_hidden else levels, status, warning=" ".join(warnings) or None
+        )
 
     try:
         for part, (level, _) in enumerate(parts):
             try:
                 await worker.settle(Referee, contest, level, secrets.randbits(62))
             except Error as cause:  # whose words might name a hidden level
-                reason = "The server cannot start a level." + ("" if is_hidden else f" {cause}")
-                await run_in_threadpool(boards.refuse, entry, reason)
-                is_refused = True
-                raise Error(reason) from None
+                refusal = "The server cannot start a level." + ("" if is_hidden else f" {cause}")
+                raise Error(refusal) from None
             description = await worker.ask("describe")
             try:
                 await socket.send_json(
@@ -67,11 +80,12 @@ async def referee_run(
                 )
                 await _host_level(socket, worker, contest.rules.budget.minutes)
             finally:
-                attempts.append(await worker.ask("finish", "returned"))
+                note(await worker.ask("finish", "returned"))
                 await run_in_threadpool(keep, "playing")
+            if refusal:
+                raise Error(refusal)
     finally:
-        if not is_refused:
-            await run_in_threadpool(keep, "verified")
+        await run_in_threadpool(keep, "verified")
     if not is_hidden:
         await worker.call(_film, (contest, attempts, boards.video(entry)))
     await socket.send_json(await run_in_threadpool(boards.entry, entry))

@@ -52,6 +52,7 @@ class Stage:
 
     def _begun(self) -> None:
         self._keyboard, self.reward, self.ending = Keyboard(self.env.machine.buttons), 0.0, ""
+        self.has_failed = False
 
     def _control(self, controls: Controls) -> tuple[float, bool, bool]:
         return self.env.control([controls])
@@ -68,7 +69,7 @@ class Stage:
                     self.ending = self.env.task.ended_by or timed_out
             picture = machine.screen()
         except (GameCrash, VariableError) as fault:
-            self.ending = str(fault)
+            self.ending, self.has_failed = str(fault), True
             return b"", 10
         if picture.shape[1] <= _THUMBNAIL[0]:  # it is shown enlarged, and so would JPEG's flaws be
             return _encoded(picture, "PNG", _LARGEST_PICTURE, compress_level=1), machine.frame_rate
@@ -116,7 +117,8 @@ class ContestStage(Stage):
 
     def status(self) -> dict[str, Any]:
         name = self._levels[self._index].name
-        if self.ending and name not in self.scores:
+        # A level that the game's failure ended has no score, and is played again.
+        if self.ending and not self.has_failed and name not in self.scores:
             self.scores[name] = self.reward
             if not self._best or self.reward > self._best[0]:
                 self._best = self.reward, self.env.replay()
@@ -129,7 +131,7 @@ class ContestStage(Stage):
     def do_next(self, _: dict[str, Any]) -> None:
         if self.status()["left"] and self.ending:
             self.env.close()
-            self._open(self._index + 1)
+            self._open(len(self.scores))
 
     def results(self) -> dict[str, float]:
         if self.status()["left"]:

@@ -19,9 +19,11 @@ from flashgym.errors import Error
 from flashgym.folders import write_atomically
 from flashgym.library import catalog, store
 from flashgym.library.games import FoundGame, find_game
+from flashgym.library.index import MANIFEST_NAME
 from flashgym.machine import ABSENT
 from flashgym.task.manifest import FORMAT, Manifest
 from flashgym.task.parsing import parse_manifest
+from flashgym.task.readings import guess_number
 from flashgym.task.retro_files import variable_name
 from flashgym.web.stages import Stage
 
@@ -94,7 +96,7 @@ class Studio(Stage):
         stem = variable_name(re.split(r"[.\[]", path.rstrip("]\"'"))[-1].strip("_\"'") or "value")
         names = (f"{stem}{number or ''}" for number in itertools.count())
         name = next(each for each in names if each not in variables)
-        is_text = isinstance(value, str) and not re.search(r"\d", value)
+        is_text = isinstance(value, str) and guess_number(value) is None
         variables[name] = {"path": path} | (
             {"type": "text", "default": ""} if is_text else {"default": 0}
         )
@@ -128,8 +130,8 @@ class Studio(Stage):
         return {"task": formulas(), "error": fault} if fault else {"task": formulas()}
 
     def _entry(self) -> store.Entry:
-        entry = store.by_hash(self.env.machine.sha256)
-        if not entry or entry.id in catalog.shipped_ids() or self._found.scenario:
+        entry = store.by_id(self._found.name)
+        if not entry or catalog.is_known_id(entry.id):
             raise Error("This game's manifest comes with flashgym. Download a copy to change it.")
         return entry
 
@@ -173,6 +175,6 @@ class Studio(Stage):
             name, data = f"play{SUFFIX}", self.env.replay().encode()
         else:
             self.do_task(arguments)
-            name, data = store.MANIFEST_NAME, self._manifest_text()
+            name, data = MANIFEST_NAME, self._manifest_text()
             parse_manifest(data, "The manifest")
         return {"file": name, "data": base64.b64encode(data).decode()}

@@ -58,6 +58,8 @@ class Slot:
     def step(self, action: Any) -> Outcome:
         if self._is_over and self._mode is AutoresetMode.NEXT_STEP:
             return Outcome(0.0, False, False, self.reset(None))
+        if "error" in self._info:  # like one that has terminated, it stands still until its reset
+            return Outcome(0.0, False, True, self._info)
         try:
             observation, reward, terminated, truncated, info = self.env.step(action)
             self._buffer.push(self._index, observation)

@@ -127,10 +127,9 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _ask(self, method: str, arguments: dict[int, Any], is_bulky: bool = False) -> list[Any]:
         """A pipe slows down with the size of a message, so bulky ones go one at a time."""
-        if self._stepping:
+        if self._stepping and (busy := self._stepping & arguments.keys()):
             raise Error(
-                f"Environments {sorted(self._stepping)} are still stepping."
-                f" Call recv() for them first."
+                f"Environments {sorted(busy)} are still stepping. Call recv() for them first."
             )
         answers: Answers = {}
         parts = [dict([each]) for each in arguments.items()] if is_bulky else [arguments]
@@ -144,11 +143,13 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, Info]:
-        """A single seed gives the environments that seed and the ones after it."""
+        """A single seed gives the environments that seed and the ones after it. Steps that `send`
+        has started in environments that a mask leaves out are kept for `recv`."""
         seeds = reset_seeds(self.num_envs, seed, options)
         super().reset(seed=seeds.get(0))  # wrappers draw on this generator
         self._exchange(None, len(self._stepping), self._stepped)
-        self._stepping, self._stepped = set(), {}
+        self._stepping -= seeds.keys()
+        self._stepped = {index: each for index, each in self._stepped.items() if index not in seeds}
         infos = dict(zip(seeds, self._ask("reset", seeds), strict=True))
         return self._buffer.read(slice(None)), collate(
             [infos.get(index, {}) for index in range(self.num_envs)]
@@ -207,6 +208,10 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             )
         self._exchange(None, needed, self._stepped)
         indices = sorted(list(self._stepped)[:count])
+        # An error is raised alone, so that the others' steps are there for the next call.
+        indices = [each for each in indices if isinstance(self._stepped[each], Exception)][
+            :1
+        ] or indices
         self._stepping.difference_update(indices)
         steps = self._steps(indices, _checked([self._stepped.pop(index) for index in indices]))
         steps[4].update(env_id=np.array(indices), _env_id=np.ones(len(indices), np.bool_))

@@ -46,13 +46,13 @@ def _side_file(page: Page, url: str) -> bytes | None:
         return package.movie.data  # whatever its file is called
     if wanted.hostname == own.hostname:
         name = posixpath.relpath(path, posixpath.dirname(unquote(own.path)) or "/")
-        data = package.read_side_file(posixpath.normpath(package.movie_folder + name))
+        data = package.side_files.read(posixpath.normpath(package.movie_folder + name))
         if data is None:
-            remedy = "Put it into the game's folder or, to import the two, into one zip."
+            remedy = "Put it into the game's folder, and import that whole folder."
             page.problems.add(
                 f"The game asks for {name}, which is not with it. {remedy}", serious=True
             )
-    elif (data := package.read_side_file(f"{wanted.hostname}{path}")) is None:
+    elif (data := package.side_files.read(f"{wanted.hostname}{path}")) is None:
         page.problems.add_server(wanted.hostname)
         if path.lower().endswith(".flv"):
             return _EMPTY_VIDEO  # Ruffle tells nobody that a stream has failed, so an advert ends

@@ -43,8 +43,8 @@ class Avm1Heap(Heap):
     def _root_clip(self) -> int:
         return self.instance.call["avm1_root"](layout.KIND_STAGE, self.stage)
 
-    def _request(self, paths: list[tuple[int, Names]]) -> bytes:
-        """All of a request but its header."""
+    def _request(self, paths: list[tuple[int, Names]]) -> bytes | None:
+        """All of a request but its header, or None if it is too large for one call."""
         size = sum(8 + layout.STRING_SIZE * len(names) for _, names in paths)
         table, characters = bytearray(), bytearray()
         for start, names in paths:
@@ -59,13 +59,16 @@ class Avm1Heap(Heap):
             _HEADER.size + size + len(characters) > layout.REQUEST_SIZE
             or len(paths) * layout.ANSWER_SIZE > layout.REPLY_SIZE
         ):
-            raise Error(
-                f"{len(paths)} variables are too many to watch at once. Read them in parts."
-            )
+            return None
         return bytes(table + characters)
 
     def _finder(self, paths: list[tuple[int, Names]]) -> Callable[[], list[Found | Missing]]:
         request, memory = self._request(paths), self.memory
+        if request is None:
+            if not (half := len(paths) // 2):
+                raise Error("This path is too long for any variable.")
+            first, second = self._finder(paths[:half]), self._finder(paths[half:])
+            return lambda: first() + second()
         lengths = [len(names) for _, names in paths]
         reply_end = layout.REPLY + len(paths) * layout.ANSWER_SIZE
         found: list[Found | Missing] = []

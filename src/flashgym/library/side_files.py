@@ -1,0 +1,71 @@
+"""Which of the files in a movie's folder belong to its game."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
+
+from flashgym.errors import Error
+from flashgym.flash.movie import MAX_FILE_SIZE
+from flashgym.flash.package import open_package, read_game_file
+from flashgym.library.index import MANIFEST_NAME
+
+MAX_COUNT = 10_000
+_OUR_SUFFIXES = (".toml", ".replay", ".state", ".entry")
+_OUR_FOLDERS = {MANIFEST_NAME, "run.json"}  # one that has such a file is another game, or a run
+
+
+class TooManySideFiles(Error):
+    """A movie lies in a folder that holds more than a game may."""
+
+
+def find_side_files(movie: Path) -> Iterator[Path]:
+    """All that the movie could load, but for flashgym's own files."""
+    root = movie.parent.resolve()
+    for folder, folders, names in os.walk(movie.parent):
+        if Path(folder) != movie.parent and _OUR_FOLDERS & set(map(str.lower, names)):
+            folders.clear()
+            continue
+        folders[:] = sorted(name for name in folders if name[0] != ".")
+        for path in (Path(folder, name) for name in sorted(names) if name[0] != "."):
+            is_other = path != movie and path.suffix.lower() not in _OUR_SUFFIXES
+            if is_other and path.is_file() and path.resolve().is_relative_to(root):
+                yield path
+
+
+def read_side_files(movie: Path) -> dict[str, bytes]:
+    """By their paths from the movie's folder."""
+    paths, size = [], 0
+    for path in find_side_files(movie):
+        paths.append(path)
+        if (size := size + path.stat().st_size) > MAX_FILE_SIZE or len(paths) > MAX_COUNT:
+            raise TooManySideFiles(
+                f"{movie.parent} holds more than a game's side files may: {MAX_COUNT:,} files, or"
+                f" {MAX_FILE_SIZE >> 20} MB. Put the game into a folder of its own."
+            )
+    return {path.relative_to(movie.parent).as_posix(): read_game_file(path) for path in paths}
+
+
+def keep_loadable(files: Mapping[str, bytes], sources: list[bytes]) -> dict[str, bytes]:
+    """Those of a kind that the game may load: their suffix, or else their name, stands in one of
+    the sources or in another file that is kept. Scripts often build the rest of a name."""
+    unseen: dict[bytes, list[str]] = {}
+    for name in files:
+        path = PurePosixPath(name.lower())
+        unseen.setdefault((path.suffix or path.name).encode(), []).append(name)
+    kept: dict[str, bytes] = {}
+    waiting = list(sources)
+    while waiting and unseen:
+        text = _unpacked(waiting.pop()).lower()
+        for mark in [each for each in unseen if each in text]:
+            new = {name: files[name] for name in unseen.pop(mark)}
+            kept |= new
+            waiting += new.values()
+    return kept
+
+
+def _unpacked(data: bytes) -> bytes:
+    """A movie as its scripts lie in it, and any other file as it is."""
+    try:
+        return open_package(data, "", Path()).movie.data
+    except Error:
+        return data

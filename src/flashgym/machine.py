@@ -140,6 +140,13 @@ class Machine(ABC):
         """Return a new array of shape (height, width, 1 or 3). `size` is (width, height)."""
         return self._draw(self.size if size is None else check_size(size), grayscale)
 
+    def picture(self) -> Pixels:
+        """The screen in the pixels that the game drew, which a crop is measured in.
+
+        It is RGB, maybe with a spare byte. Its size changes with a console's video mode.
+        """
+        return self.screen()
+
     def read(self, path: str) -> Value:
         """Return a variable's value, or raise `VariableError` with the nearest names.
 
@@ -164,6 +171,10 @@ class Machine(ABC):
     @abstractmethod
     def write(self, path: str, value: Value) -> None:
         """Change a variable. It must exist: a mistyped path creates nothing."""
+
+    def assign(self, path: str, value: Value) -> None:
+        """`write`, for a scenario's script: the value is converted to what the variable holds."""
+        self.write(path, value)
 
     @abstractmethod
     def variables(self, under: str | None = None) -> dict[str, Value]:

@@ -149,6 +149,40 @@ def test_all_that_a_script_remembers_is_in_the_snapshot_and_its_own(make):
     assert int(env.step(RIGHT)[1]) == 1022
 
 
+CLASSES = """
+local Slow, Quick = { __index = { step = 1 } }, { __index = { step = 100 } }
+local walker = setmetatable({ place = 0 }, Slow)
+local function hang() while true do end end
+trap = setmetatable({}, { __index = hang, __newindex = hang, __tostring = hang, __eq = hang })
+keyed = { [trap] = 1, other = 2 }
+by_table = {}
+for index = 1, 20 do by_table[index] = {} end
+pays = { [by_table[1]] = function() return 0.25 end,
+         [by_table[2]] = function() return 0.5 end }
+if data.x > 40 then function a_late_one() end end
+data.x = data.x - 10
+function pay()
+  if scenario.frame == 1 then
+    setmetatable(walker, Quick)
+    made = setmetatable({}, { __index = walker })
+  end
+  walker.place = walker.place + walker.step
+  return made and made.place + pays[by_table[1]]()
+end
+setmetatable(_G, { __newindex = rawset })
+"""
+
+
+def test_a_snapshot_holds_metatables_and_restoring_it_repeats_no_write(make):
+    env = make({}, CLASSES)
+    env.machine.write("x", 50)
+    assert env.step(STAY)[1] == 101.25
+    saved = pickle.dumps(env.snapshot())
+    for each in (env, make({}, CLASSES)) * 3:
+        assert each.restore(pickle.loads(saved))[1]["x"] == 50
+        assert [each.step(STAY)[1] for _ in range(2)] == [201.25, 301.25]
+
+
 def test_a_script_writes_variables_and_ends_the_episode(make):
     lua = "function pay() data.x = data.x + 5 return 0 end function over() return data.x > 52 end"
     env = make({"done": {"script": "lua:over"}}, lua)
@@ -158,10 +192,22 @@ def test_a_script_writes_variables_and_ends_the_episode(make):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        *((f"return {name}.x", f"global '{name}'") for name in ["os", "io", "debug", "python", "_G"]),
-        *((f"return {name}('')", f"global '{name}'") for name in ["require", "loadstring", "getfenv", "pcall"]),
+        *((f"return {name}.x", f"global '{name}'") for name in ["os", "io", "debug", "python", "coroutine"]),
+        *((f"return {name}('')", f"global '{name}'") for name in ["require", "loadstring", "getfenv", "newproxy"]),
         ("return ('a'):find('a')", "method 'find'"),
         ("while true do end", "runs for too long"),
+        ("while true do pcall(function() while true do end end) end", "runs for too long"),
+        ("xpcall(function() while true do end end, function() while true do end end)", "too long"),
+        ("xpcall(error, function() while true do end end)", "runs for too long"),
+        ("local function dive() pcall(dive) while true do end end dive()", "stack overflow"),
+        ("error(setmetatable({}, { __tostring = function() while true do end end }))", "a table"),
+        ("pcall(string.rep, 'x', 1e9)", "memory|needs over"),
+        ("getmetatable('').__index = nil", "a boolean value"),
+        ("setmetatable(data, {})", "protected metatable"),
+        ("setmetatable({}, { __mode = 'k' })", "remove __mode"),
+        ("return data.scor == 0", "my.lua:1: data.scor has not been set"),
+        ("return scenario.frames", "has frame and timestep"),
+        ("pcall(function() data.x = {} end)", "sets data.x to a table"),
         ("return #string.rep('x', 1e9)", "memory|needs over"),
         ("return data.scor + 1", "variables are: x, ticks, luck"),
         ("return 0/0", "not a number"),

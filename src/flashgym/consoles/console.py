@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from flashgym.consoles.addresses import Location, Type, locate
 from flashgym.consoles.cartridges import Cartridge
 from flashgym.errors import Error, VariableError
-from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_whole_number
+from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_number, check_whole_number
 from flashgym.pictures import scaled
 
 
@@ -110,9 +110,17 @@ class Console(Machine):
                 f"{path} holds whole numbers from {allowed[0]} to {allowed[-1]}, not {value!r}."
             )
         old = kind.decode(self._reader(location.address, len(kind.order))())
-        for offset, byte in enumerate(
-            kind.encode(old & ~location.mask | int(value) & location.mask)
-        ):
+        self._store(location, old & ~location.mask | int(value) & location.mask)
+
+    def assign(self, path: str, value: Value) -> None:
+        """As in Gym Retro: a fraction is cut off, the rest wraps around, and a mask is ignored."""
+        location = self._locate(path)
+        whole = int(check_number(path, 0 if value is None else value)) % 2**64
+        allowed = location.type.values
+        self._store(location, (whole - allowed.start) % (allowed.stop - allowed.start) + allowed[0])
+
+    def _store(self, location: Location, value: int) -> None:
+        for offset, byte in enumerate(location.type.encode(value)):
             self._poke(location.address + offset, byte)
 
     def _listed_blocks(self) -> Sequence[range]:

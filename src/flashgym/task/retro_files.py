@@ -131,12 +131,13 @@ class _Translator:
         return _OPS[measure.op].format(x=x, reference=measure.reference)
 
     def function(self, script: str, has_scripts: bool) -> str:
-        if not (script.startswith("lua:") and has_scripts):
+        language, _, name = script.rpartition(":")
+        if not (language in ("", "lua") and has_scripts):
             raise Error(
-                f'{self._path}: the script {script!r} must be "lua:" and a function of a file'
-                " that is listed under scripts."
+                f"{self._path}: the script {script!r} must be a function of a Lua file that is"
+                ' listed under scripts, as in "lua:name" or "name".'
             )
-        return script.removeprefix("lua:")
+        return name
 
     def rewards(self, reward: _Reward) -> dict[str, dict[str, Any]]:
         terms: dict[str, dict[str, Any]] = {}
@@ -202,7 +203,7 @@ def read_scenario(path: Path, variables: Collection[str]) -> Scenario:
     else:
         table["rewards"] = translator.rewards(reward)
     table["end"] = {} if done.script else translator.endings(done)
-    if reward.script or done.script:
+    if given.scripts or done.script:
         table["lua"] = {
             "sources": {name: _read_script(path, name) for name in given.scripts},
             "done": done.script and translator.function(done.script, bool(given.scripts)),

@@ -94,6 +94,16 @@ def test_a_game_without_its_cartridge_says_which_it_needs():
     assert "contest" in report("games", "show", "SonicTheHedgehog-Genesis")["scenarios"]
 
 
+def play_scripts(manifest):
+    """For some frames, in a game whose variables are all 0, and with a snapshot on the way."""
+    readings = SimpleNamespace(values=dict.fromkeys(manifest.variables, 0), update=lambda: None)
+    scripts = Scripts(manifest, None, readings)
+    scripts.begin(0)
+    saved, result = scripts.snapshot(), scripts.score_frame()
+    scripts.restore(saved)
+    assert scripts.score_frame() == result
+
+
 def test_every_shipped_scenario_loads():
     count = 0
     for game_id, folder in installed.integrations().items():
@@ -110,8 +120,7 @@ def test_every_shipped_scenario_loads():
                 configured = configure(game, {"scenario": path.stem})
                 assert all(map(configured.expression, configured.end.values()))
                 if configured.lua:
-                    readings = SimpleNamespace(values=dict.fromkeys(configured.variables, 1))
-                    Scripts(configured, None, readings).restore([])
+                    play_scripts(configured)
                 count += 1
     assert count > 1000
 
@@ -221,6 +230,45 @@ def test_other_systems_have_stable_retros_memory_and_picture(suffix, tmp_path):
         assert set().union(*machine.blocks) == {
             at + offset for at, size in blocks.items() for offset in range(size)
         }
+
+
+def in_mode(width):
+    """The walker, with a grid of bright dots, and so many pixels to a line."""
+    dot = "22bcc0020000 33fc0eee00c00000 22bc40000000 33fc100000c00000"  # a colour, and a tile
+    mode = {256: "32bc8c00", 320: "32bc8c81"}[width]
+    rom, code = mega_drive_walker(), bytes.fromhex(f"{mode} 32bc8f02 32bc8230 32bc8407 {dot}")
+    code += bytes.fromhex("32bc8578 32bc8d3f")  # the other tables lie beyond the tile too
+    return rom.replace(bytes.fromhex("32bc8c81"), code)[: len(rom)]
+
+
+@pytest.mark.parametrize(
+    ("width", "crop"),
+    [
+        (256, [0, 0, 256, 0]),
+        (256, [16, 0, 224, 0]),
+        (256, [0, 16, 256, 200]),
+        (256, [288, 0, 32, 32]),
+        (320, [0, 0, 256, 0]),
+        (320, [280, 200, 99, 0]),
+    ],
+)
+def test_a_crop_shows_what_stable_retros_does_in_any_video_mode(width, crop, tmp_path):
+    (tmp_path / "rom.md").write_bytes(in_mode(width))
+    (tmp_path / "data.json").write_text('{"info": {}}')
+    scenario = {"crop": crop, "reward": {"time": {"reward": 1}}}
+    (tmp_path / "scenario.json").write_text(json.dumps(scenario))
+    emulator = stable_retro.RetroEmulator(str(tmp_path / "rom.md"))
+    for _ in range(5):
+        emulator.step()
+    reference = SimpleNamespace(em=emulator, data=SimpleNamespace(crop_info=lambda _: crop))
+    picture = stable_retro.RetroEnv.get_screen(reference)
+    del emulator, reference
+
+    options = {"size": picture.shape[1::-1], "grayscale": False, "idle_frames": 0}
+    with flashgym.make(tmp_path, **options) as env:
+        env.reset()
+        assert np.array_equal(env.step([0] * 12)[0] & [0xF8, 0xFC, 0xF8], picture)
+    assert (picture.max() > 200) == (crop[0] < width)
 
 
 def test_a_known_dump_is_recognised_whatever_its_suffix(tmp_path, monkeypatch):

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from flashgym.consoles import elf, libc
+from flashgym.consoles.omissions import OMISSIONS
 from flashgym.errors import Error
 from flashgym.folders import cache_folder
 from flashgym.machine import Pixels
@@ -17,7 +19,7 @@ from flashgym.pictures import from_words
 
 _CAN_DUPE, _SYSTEM_FOLDER, _PIXEL_FORMAT, _VARIABLE, _LOG, _SAVE_FOLDER = 3, 9, 10, 15, 27, 31
 _MEMORY_MAPS = 36 | 0x10000
-_SYSTEM_RAM, _READ_ONLY = 2, 1
+_SAVE_RAM, _SYSTEM_RAM, _READ_ONLY = 0, 2, 1
 _RGB_555, _XRGB_8888 = 0, 1  # the other pixel format is RGB 565
 # As stable-retro sets them, so that its states play alike.
 _VARIABLES = {
@@ -56,6 +58,13 @@ class Frame(NamedTuple):
     pitch: int
 
 
+class State(NamedTuple):
+    serialized: bytes  # as in a .state file
+    frame: Frame
+    frame_count: int
+    omitted: list[bytes]  # from `serialized`
+
+
 def _view(pointer: int, size: int) -> memoryview:
     return memoryview((ctypes.c_ubyte * size).from_address(pointer)).cast("B")
 
@@ -81,6 +90,7 @@ class Core:
         self.buttons = 0
         """A bit for each that is down on the first pad."""
         self.frame = Frame(bytes(4), 1, 1, 4)
+        self.frame_rate, self._frame_count = 60.0, 0
         self._format, self._mapped = 0, dict[int, memoryview]()
         # Whatever the core saves goes here too, and not beside the user's cartridge.
         cache_folder().mkdir(parents=True, exist_ok=True)  # /tmp may not allow programs
@@ -89,6 +99,8 @@ class Core:
         (rom := Path(self._folder.name, f"rom{suffix}")).write_bytes(data)
         self._core: Any = ctypes.CDLL(shutil.copy(library, self._folder.name))
         core = self._core
+        self._libc = libc.replacements(lambda: self._frame_count / self.frame_rate)
+        elf.rebind(core, library, self._libc)
         core.retro_get_memory_data.restype = c_void_p
         core.retro_get_memory_size.restype = core.retro_serialize_size.restype = c_size_t
         for function in (core.retro_load_game, core.retro_serialize, core.retro_unserialize):
@@ -114,7 +126,15 @@ class Core:
         # Open files can be deleted on most systems, and then a killed process leaves nothing.
         self._folder.cleanup()
         core.retro_get_system_av_info(ctypes.byref(info := _AudioVideo()))
-        self.frame_rate: float = info.fps
+        self.frame_rate = info.fps
+        # Several cores omit the cartridge's own RAM, and once running count only what is in use.
+        self._omitted = [self._region(_SAVE_RAM)] + [
+            _view(address, size)[part]
+            for name, size, part in OMISSIONS.get(library.stem, ())
+            for address in elf.find_variables(core, library, name, size)
+        ]
+        self.layout = tuple(map(len, self._omitted))
+        """Equal for cores that can restore each other's states."""
         self.run = core.retro_run
 
     def _answer(self, request: int, data: int) -> bool:
@@ -138,6 +158,7 @@ class Core:
         return True
 
     def _see(self, pixels: int | None, width: int, height: int, pitch: int) -> None:
+        self._frame_count += 1
         if pixels:  # or it is the same as the last
             self.frame = Frame(pixels, width, height, pitch)
 
@@ -146,10 +167,13 @@ class Core:
 
     def memory(self, base: int) -> dict[int, memoryview]:
         """The blocks of RAM, by their addresses. Without a map there is one, at `base`."""
-        size = self._core.retro_get_memory_size(_SYSTEM_RAM)
-        if self._mapped or not size:
-            return self._mapped
-        return {base: _view(self._core.retro_get_memory_data(_SYSTEM_RAM), size)}
+        ram = self._region(_SYSTEM_RAM)
+        return self._mapped or ({base: ram} if ram else {})
+
+    def _region(self, kind: int) -> memoryview:
+        pointer = self._core.retro_get_memory_data(kind)
+        size = self._core.retro_get_memory_size(kind)
+        return _view(pointer, size) if pointer and size else memoryview(bytearray())
 
     def _pixels(self) -> Any:
         pixels, _, height, pitch = self.frame
@@ -162,10 +186,17 @@ class Core:
             return rows[:, : 4 * width].reshape(height, width, 4)[..., 2::-1]
         return from_words(rows.view(np.uint16), width, 5 if self._format == _RGB_555 else 6)
 
-    def save(self) -> tuple[bytes, Frame]:
+    def save(self) -> State:
         size = self._core.retro_serialize_size()
         self._core.retro_serialize(state := ctypes.create_string_buffer(size), c_size_t(size))
-        return state.raw, self.frame._replace(pixels=bytes(self._pixels()))
+        frame = self.frame._replace(pixels=bytes(self._pixels()))
+        return State(state.raw, frame, self._frame_count, list(map(bytes, self._omitted)))
+
+    def restore(self, state: State) -> None:
+        self.frame, self._frame_count = state.frame, state.frame_count
+        self.load(state.serialized)
+        for view, saved in zip(self._omitted, state.omitted, strict=True):
+            view[:] = saved
 
     def load(self, state: bytes) -> bool:
         # Cores trust a state's length, and would read past the end of one that is cut off.

@@ -32,6 +32,7 @@ class RetroConsole(Console):
         self._swap = int(system.swaps_bytes)
         self._core = core = Core(system.library, cartridge.data, cartridge.suffix)
         self._close_core = weakref.finalize(self, core.close)
+        self.identity += f" {core.layout}"
         core.run()  # only now has it a picture
         self.size = _SIZES.get(system.name, (core.frame.width, core.frame.height))
         self._memory = core.memory(system.ram_base)
@@ -49,6 +50,10 @@ class RetroConsole(Console):
 
     def _image(self) -> Pixels:
         return self._core.image()
+
+    def picture(self) -> Pixels:
+        self.check_open()
+        return self._image()
 
     def _find(self, address: int) -> tuple[memoryview, int]:
         start = next(block.start for block in self.blocks if address in block)
@@ -74,8 +79,7 @@ class RetroConsole(Console):
 
     def _load(self, state: Any) -> None:
         self.check_open()
-        data, self._core.frame = state
-        self._core.load(data)
+        self._core.restore(state)
 
     def load_state(self, data: bytes) -> None:
         before = self._save()

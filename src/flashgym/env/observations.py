@@ -54,11 +54,13 @@ class Observer:
 
         options = self._options
         x, y, width, height = options.crop or (0, 0, 0, 0)
-        part = machine.screen()[y:, x:][: height or None, : width or None]
+        part = machine.picture()[y:, x:][: height or None, : width or None]
         if not part.size:
-            raise Error(
-                f"The crop {options.crop} lies outside the screen, which is {machine.size}."
-            )
+            if x >= machine.size[0] or y >= machine.size[1]:
+                raise Error(
+                    f"The crop {options.crop} lies outside the screen, which is {machine.size}."
+                )
+            part = np.zeros((1, 1, 3), np.uint8)  # a smaller video mode draws nothing there
         return scaled(part, options.size, options.grayscale)
 
     def _vector(self, machine: Any, values: Values) -> Any:

@@ -62,7 +62,7 @@ class TabularAgent(Agent):
         self.edges = [np.quantile(np.unique(each), shares).tolist() for each in np.vstack(seen).T]
 
     def learn(self, arena: Arena) -> Iterator[dict[str, float]]:
-        if not self.edges:
+        if not any(self.edges):  # a run may have been saved before its survey was done
             self._survey(arena)
         settings = self._settings
         histories: list[list[tuple[Values, int, float]]] = [[] for _ in range(arena.count)]

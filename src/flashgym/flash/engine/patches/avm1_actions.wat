@@ -131,19 +131,32 @@
         (@holds 48)
         (local.set $place (i32.sub (local.get $under) (i32.const 16)))
         (@need (@is (local.get $place) AVM1_OBJECT))
-        ;; Clips pass values on to text fields, and arrays act on their length.
+        ;; Clips pass values on to text fields, arrays grow, and the empty name takes no value.
         (local.set $last (i32.load8_u offset=AVM1_NATIVE_KIND (@integer (local.get $place))))
-        (@need (i32.or (i32.eq (local.get $last) (i32.const NATIVE_NONE))
-          (i32.and (i32.eq (local.get $last) (i32.const NATIVE_ARRAY)) (@is (local.get $under) AVM1_NUMBER))))
+        (if (i32.eq (local.get $last) (i32.const NATIVE_ARRAY))
+          (then
+            (@need (@is (local.get $under) AVM1_NUMBER))
+            (@need (call $is_below_length (local.get $activation) (@integer (local.get $place)) (@double (local.get $under)))))
+          (else (@need (i32.eq (local.get $last) (i32.const NATIVE_NONE)))))
         (br_if $leave (i32.load offset=VEC_LENGTH (i32.add (@integer (local.get $place)) (i32.const AVM1_WATCHERS))))
         (@need (local.tee $item (call $plain_member (local.get $activation) (local.get $place) (local.get $under))))
         (br_if $leave (i32.or (i32.load offset=PROPERTY_SETTER (local.get $item))
           (i32.load16_u offset=PROPERTY_ATTRIBUTES (local.get $item))))
+        (@need (i32.shl (i32.load offset=4 (i32.load offset=PROPERTY_NAME (local.get $item))) (i32.const 1)))
         (@move (local.get $item) (@top)) (@done 1 -48)))))
   (i32.store offset=PLAYER_ACTION_COUNT (@get PLAYER) (i32.sub (local.get $actions) (i32.const 1)))
   (i32.store offset=VEC_LENGTH (local.get $stack) (i32.shr_u (i32.sub (@free) (local.get $bottom)) (i32.const 4)))
   (i32.store offset=4 (local.get $reader) (i32.sub (i32.add (i32.load (local.get $reader)) (i32.load offset=4 (local.get $reader))) (local.get $at)))
   (i32.store (local.get $reader) (local.get $at)))
+
+;; An array can have elements beyond its length, which is a property like any other.
+(func $is_below_length (param $activation i32) (param $array i32) (param $index f64) (result i32) (local $entry i32)
+  (block $leave
+    (@need (local.tee $entry (@own_property (local.get $array) (@common_string (local.get $activation) LENGTH_STRING) (local.get $activation))))
+    (@need (@is (local.get $entry) AVM1_NUMBER))
+    (@need (f64.lt (@double (local.get $entry)) (f64.const 0x1p31))) ;; or it wraps around
+    (return (f64.le (f64.add (local.get $index) (f64.const 1)) (@double (local.get $entry)))))
+  (i32.const 0))
 
 (@define (@is_removed %object)
   (i32.and (i32.load offset=DISPLAY_FLAGS (i32.load offset=AVM1_NATIVE %object)) (i32.const REMOVED)))
@@ -197,6 +210,6 @@
         (then (@need (local.get $entry)) (br_if $leave (@is_removed (local.get $object))))
         (else (@need (i32.eq (i32.load8_u offset=AVM1_NATIVE_KIND (local.get $object)) (i32.const NATIVE_NONE)))))
       (if (local.get $entry) (then (@need (@is_plain (local.get $entry))) (return (local.get $entry))))
-      (br_if $leave (@own_property (local.get $object) (@proto_string (local.get $activation)) (local.get $activation)))
+      (br_if $leave (@own_property (local.get $object) (@common_string (local.get $activation) PROTO_STRING) (local.get $activation)))
       (br_if $outwards (local.tee $scope (i32.load offset=SCOPE_PARENT (local.get $scope))))))
   (i32.const 0))

@@ -18,16 +18,25 @@
   (call $collect_if_due))
 
 ;; A tick looks for what is under the mouse twice: after the frame, and after the timers. The second
-;; search can differ only if a script has run since the first.
+;; search can differ only if the first sent an event, or if a script or a timer has run since.
+;; The tick runs the queue of actions after each timer, and once more before the second search.
 (@rewrite "<Player>::tick" "call $'<Player>::update_mouse_state'" "call $update_mouse_once" 2)
+(@rewrite "<Player>::tick" "call $'<Player>::run_actions'" "call $run_counted_queue" 3)
+
+(func $run_counted_queue (param $context i32)
+  (@set QUEUE_RUNS (i32.add (@get QUEUE_RUNS) (i32.const 1)))
+  (call $"<Player>::run_actions" (local.get $context)))
 
 (func $script_progress (result i32)
   (i32.add (i32.load offset=PLAYER_ACTION_COUNT (@get PLAYER)) (i32.shl (@get SCRIPT_CHECKS) (i32.const 14))))
 
-(func $update_mouse_once (param i32 i32 i32 i32) (result i32)
-  (if (i32.eq (@get MOUSE_CHECKED_AT) (call $script_progress)) (then (return (i32.const 0))))
+(func $update_mouse_once (param i32 i32 i32 i32) (result i32) (local $sent_events i32)
+  (if (i32.and (i32.eq (@get MOUSE_CHECKED_AT) (call $script_progress)) (i32.eq (@get QUEUE_RUNS) (i32.const 1)))
+    (then (return (i32.const 0))))
   (@set MOUSE_CHECKED_AT (i32.add (call $script_progress) (i32.const 16384))) ;; the tick times the frame next
-  (call $"<Player>::update_mouse_state" (local.get 0) (local.get 1) (local.get 2) (local.get 3)))
+  (local.set $sent_events (call $"<Player>::update_mouse_state" (local.get 0) (local.get 1) (local.get 2) (local.get 3)))
+  (@set QUEUE_RUNS (i32.and (local.get $sent_events) (i32.const 1)))
+  (local.get $sent_events))
 
 ;; After a goto, Ruffle walks the whole stage twice for ActionScript 3's sake, even if there is none.
 (func $finish_goto (@replace "frame_lifecycle::run_inner_goto_frame" $run_phases_after_goto) (param i32 i32 i32 i32)

@@ -1,6 +1,4 @@
-import os
 import random
-import signal
 import subprocess
 import sys
 
@@ -10,27 +8,9 @@ import pytest
 import flashgym
 from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.module import ruffle_binary
 from flashgym.flash.engine.patcher import apply_patches
 from support.swf import avm1_movie, avm2_movie
-
-START = "import flashgym; m = flashgym.load('Flash/Juggle-v0'); m.advance(); print(m.read('Juggle.score'))"
-
-
-def test_the_compile_cache_survives_a_race_and_damage(tmp_path):
-    def start():
-        environment = os.environ | {"FLASHGYM_CACHE": str(tmp_path / "cache")}
-        return subprocess.Popen(
-            [sys.executable, "-c", START], env=environment, stdout=subprocess.PIPE, text=True
-        )
-
-    assert [each.communicate()[0] for each in [start(), start()]] == ["0\n"] * 2
-    (cached,) = (tmp_path / "cache").glob("*.cwasm")
-    written = cached.stat()
-    assert start().communicate()[0] == "0\n"
-    assert cached.stat().st_mtime_ns == written.st_mtime_ns
-    os.truncate(cached, written.st_size // 2)
-    assert start().communicate()[0] == "0\n"
-    assert cached.stat().st_size == written.st_size
 
 
 @pytest.mark.parametrize(
@@ -41,9 +21,8 @@ def test_the_compile_cache_survives_a_race_and_damage(tmp_path):
     ],
 )
 def test_a_patch_that_does_not_fit_is_refused(patch, complaint):
-    binary = (flashgym.flash.engine.module._HERE / "ruffle" / "ruffle.wasm").read_bytes()
     with pytest.raises(LookupError, match=complaint):
-        apply_patches(binary, patch)
+        apply_patches(ruffle_binary(), patch)
 
 
 def test_the_allocator_keeps_every_block_whole():
@@ -136,23 +115,38 @@ def test_an_import_that_is_not_supplied_is_named(play):
         machine.advance()
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
-def test_ctrl_c_while_the_engine_runs_reaches_the_caller(play):
-    machine = play(
-        avm1_movie("""
-            def onEnterFrame():
-                i = 0
-                while i < 20000: i += 1
-                trace(i)
-        """)
-    )
-    saved = machine.snapshot()
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+LIMITED = """
+import resource, sys, flashgym, psutil
+
+def limit(size):
+    resource.setrlimit(resource.RLIMIT_AS, (size, resource.RLIM_INFINITY))
+
+limit(16 << 30)
+machines = [flashgym.load(sys.argv[1]) for _ in range(40)]
+first, last = machines[0], machines[-1]
+first.advance(41)  # it outgrows its reservation several times
+last.restore(saved := first.snapshot())
+print(last.read("Main.kept.length"), last.screen()[0, 0].tolist())
+
+limit(psutil.Process().memory_info().vms + (20 << 20))
+for attempt in (lambda: first.advance(100), lambda: flashgym.load(sys.argv[1])):
     try:
-        for _ in range(10):
-            machine.restore(saved)
-            with pytest.raises(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_REAL, 0.01)
-                machine.advance(1000)
-    finally:
-        signal.signal(signal.SIGALRM, previous)
+        attempt()
+    except flashgym.Error as error:
+        print(type(error).__name__, "ulimit -v" in str(error))
+first.restore(saved)
+print(first.read("Main.kept.length"))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces ulimit -v")
+def test_many_games_run_in_a_limited_address_space(tmp_path):
+    movie = avm2_movie(
+        "each(() -> { kept.push(new BitmapData(1000, 1000, false, kept.length)); removeChildren(); addChild(new Bitmap(kept[kept.length - 1])); });",
+        "static var kept:Array<BitmapData> = [];",
+    )
+    (tmp_path / "game.swf").write_bytes(movie)
+    said = subprocess.check_output(
+        [sys.executable, "-c", LIMITED, tmp_path / "game.swf"], text=True
+    )
+    assert said.splitlines() == ["40 [0, 0, 39]", "GameCrash True", "Error True", "40"]

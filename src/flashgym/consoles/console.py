@@ -10,8 +10,11 @@ from collections.abc import Callable, Mapping, Sequence
 from flashgym.consoles.addresses import Location, Type, locate
 from flashgym.consoles.cartridges import Cartridge
 from flashgym.errors import Error, VariableError
+from flashgym.interrupts import reraising
 from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_number, check_whole_number
 from flashgym.pictures import scaled
+
+_FRAMES_AT_ONCE = 60  # Ctrl-C waits for so many
 
 
 @functools.lru_cache(8)
@@ -22,6 +25,11 @@ def _paths(block: range, suffix: str) -> list[str]:
 class Console(Machine):
     blocks: Sequence[range]
     """The addresses of RAM."""
+
+    def __init_subclass__(cls) -> None:
+        """An emulator calls back into Python in these, and would swallow a Ctrl-C there."""
+        for name in vars(cls).keys() & {"__init__", "_run", "_save", "_load", "load_state"}:
+            setattr(cls, name, reraising(vars(cls)[name]))
 
     def __init__(
         self, cartridge: Cartridge, engine: str, symbols: Mapping[str, str], idle_frames: int
@@ -51,9 +59,10 @@ class Console(Machine):
 
     def advance(self, frames: int = 1) -> None:
         self.check_open()
-        if frames := check_whole_number("frames", frames, minimum=0):
-            self._run(frames)
-            self.frames += frames
+        end = self.frames + check_whole_number("frames", frames, minimum=0)
+        while count := min(end - self.frames, _FRAMES_AT_ONCE):
+            self._run(count)
+            self.frames += count
 
     def reseed(self, seed: int) -> None:
         """A console has no chance but timing, so some frames pass, which are not counted."""
@@ -64,6 +73,7 @@ class Console(Machine):
     def write_seed(self, path: str, seed: int) -> None:
         self.write(path, seed % (self._locate(path).type.values.stop - 1) + 1)
 
+    @reraising
     def _draw(self, size: Size, grayscale: bool) -> Pixels:
         self.check_open()
         return scaled(self._image(), size, grayscale)

@@ -70,6 +70,9 @@ class GameBoy(Console):
         except (PyBoyException, LookupError) as cause:
             raise Error(f"PyBoy cannot play this cartridge: {cause}.") from None
         self._pyboy.set_emulation_speed(0)
+        # Or PyBoy makes this unused image anew after each tick, at a place where it prints any
+        # exception, and ends the process at once if that is SystemExit.
+        self._pyboy.screen.image.readonly = True
         self._boot()
         self.reseed(seed)
 
@@ -125,6 +128,7 @@ class GameBoy(Console):
     def _load(self, state: Any) -> None:
         self.check_open()
         (data, self._pressed), self._clock_lags = state, False
+        self._pyboy.events.clear()  # presses that an interrupted frame has left behind
         if not self._has_clock:
             self._pyboy.load_state(io.BytesIO(data))
             return

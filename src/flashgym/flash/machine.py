@@ -10,13 +10,14 @@ from typing import Any
 from flashgym.errors import Error
 from flashgym.flash.browser.input import BUTTONS, Input
 from flashgym.flash.browser.page import Page, PageSettings
+from flashgym.flash.build import engine_build
 from flashgym.flash.drawing.renderer import Renderer
 from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
-from flashgym.flash.engine.module import engine_build
 from flashgym.flash.package import Package
 from flashgym.flash.variables.access import Variables
 from flashgym.flash.variables.heap import display_name
+from flashgym.interrupts import reraising
 from flashgym.machine import (
     Absent,
     Machine,
@@ -146,6 +147,7 @@ class FlashMachine(Machine):
     def _move_pointer(self) -> None:
         self._input.move(self.pointer)
 
+    @reraising
     def _draw(self, size: Size, grayscale: bool) -> Pixels:
         return self._renderer.picture(size, grayscale)
 

@@ -5,9 +5,7 @@ go through the unchecked entry points of its C interface.
 """
 
 import ctypes
-import dis
 import functools
-import os
 import struct
 import threading
 from collections.abc import Callable, Mapping
@@ -19,18 +17,16 @@ from wasmtime import _ffi
 from flashgym.errors import Error, GameCrash
 from flashgym.flash.engine import layout, watchdog
 from flashgym.flash.engine.memory import Memory
-from flashgym.flash.engine.module import load_module, new_engine
+from flashgym.flash.engine.module import address_space_limit, load_engine
+from flashgym.flash.engine.relay import Relay
+from flashgym.interrupts import reraising
 
 MemoryImage = tuple[tuple[int, bytes], ...]
 HostFunction = Callable[..., float | None]
 
 _POINTER = ctypes.c_void_p
-_HostCallback = ctypes.CFUNCTYPE(_POINTER, ctypes.c_size_t, _POINTER, _POINTER, ctypes.c_size_t)
-_call_unchecked = ctypes.CFUNCTYPE(_POINTER, *[_POINTER] * 5)(
-    ("wasmtime_func_call_unchecked", _ffi.dll)
-)
-_new_trap = ctypes.CFUNCTYPE(_POINTER, ctypes.c_char_p, ctypes.c_size_t)(
-    ("wasmtime_trap_new", _ffi.dll)
+_call_unchecked = reraising(
+    ctypes.CFUNCTYPE(_POINTER, *[_POINTER] * 5)(("wasmtime_func_call_unchecked", _ffi.dll))
 )
 _FORMATS = {"i32": "I12x", "i64": "Q8x", "f32": "f12x", "f64": "d8x"}  # of a wasmtime_val_raw_t
 _FAULTS = {
@@ -50,23 +46,20 @@ def _packer(types: list[wasmtime.ValType]) -> struct.Struct:
     return struct.Struct("<" + "".join(_FORMATS[str(each)] for each in types))
 
 
-def _defer_signals_to_body(function: Callable[..., Any]) -> None:
-    """Keep Python from running signal handlers as `function` is entered, before its `try`.
-
-    A Ctrl-C that arrives while the engine runs would be raised just there, and ctypes would swallow
-    it. The RESUME instruction that opens a function skips that check if its argument is 2.
-    """
-    code = bytearray(function.__code__.co_code)
-    code[code[::2].index(dis.opmap["RESUME"]) * 2 + 1] = 2
-    function.__code__ = function.__code__.replace(co_code=bytes(code))
+def _no_more_memory() -> str:
+    if limit := address_space_limit():
+        return (
+            f"this process has used up its {limit / 2**30:.3g} GB of address space. Raise the limit"
+            " (ulimit -v), or spread the games over more worker processes"
+        )
+    return "the system has no more memory for this process. Run fewer games in it"
 
 
 class _Runtime:
     """The compiled module, linked to one callback that serves every import of every instance."""
 
     def __init__(self) -> None:
-        self.engine = new_engine(perf_map=bool(os.environ.get("FLASHGYM_PERF_MAP")))
-        self.module = load_module(self.engine)
+        self.engine, self.module = load_engine()
         self.linker = wasmtime.Linker(self.engine)
         imports = []
         for each in self.module.imports:
@@ -76,32 +69,24 @@ class _Runtime:
             values = ctypes.c_char * max(parameters.size, results.size)
             imports.append((each.name or "", signature, values, parameters, results))
 
-        def dispatch(index: int, _caller: int, address: int, _count: int) -> int | None:
-            try:
-                name, _, values, parameters, results = imports[index]
-                buffer = values.from_address(address or 0)
-                host_function = _calling.instance.host_functions.get(name)
-                if host_function is None:
-                    raise GameCrash(
-                        f"The game needs a browser feature that flashgym lacks: {name}."
-                    )
-                result = host_function(*parameters.unpack_from(buffer))
-                if results.size:
-                    results.pack_into(buffer, 0, result or 0)
-            except BaseException as error:
-                _calling.instance.host_error = error
-                trap: int = _new_trap(b"host", 4)
-                return trap
-            return None
+        def dispatch(index: int, address: int, succeeded: Any) -> None:
+            name, _, values, parameters, results = imports[index]
+            buffer = values.from_address(address)
+            host_function = _calling.instance.host_functions.get(name)
+            if host_function is None:
+                raise GameCrash(f"The game needs a browser feature that flashgym lacks: {name}.")
+            result = host_function(*parameters.unpack_from(buffer))
+            if results.size:
+                results.pack_into(buffer, 0, result or 0)
+            succeeded[0] = True
 
-        _defer_signals_to_body(dispatch)
-        self._callback = _HostCallback(dispatch)
+        self._relay = Relay(dispatch)
         for index, (name, signature, *_) in enumerate(imports):
             self._define(name.encode(), signature, index)
 
     def _define(self, name: bytes, signature: wasmtime.FuncType, index: int) -> None:
         module = b"%d" % index
-        callback = ctypes.cast(self._callback, _ffi.wasmtime_func_unchecked_callback_t)
+        callback = ctypes.cast(self._relay.address, _ffi.wasmtime_func_unchecked_callback_t)
         no_finalizer = ctypes.cast(0, ctypes.CFUNCTYPE(None, _POINTER))
         if error := _ffi.wasmtime_linker_define_func_unchecked(
             self.linker.ptr(),
@@ -137,19 +122,26 @@ class Instance:
         with _runtime_lock:
             runtime = _make_runtime()
         self._store = wasmtime.Store(runtime.engine)
-        self._exports = runtime.linker.instantiate(self._store, runtime.module).exports(self._store)
-        memory = self._exports["memory"]
-        assert isinstance(memory, wasmtime.Memory)
-        address = ctypes.addressof(memory.data_ptr(self._store).contents)
-        self.memory = Memory(address, memory.data_len(self._store))
+        try:
+            instance = runtime.linker.instantiate(self._store, runtime.module)
+        except wasmtime.WasmtimeError as cause:
+            raise Error(f"Another Flash game cannot start: {_no_more_memory()}.") from cause
+        self._exports = instance.exports(self._store)
+        self.memory = Memory()
+        self._map_memory()
         self.call = _Exports(self._bind)
         self.host_functions: dict[str, HostFunction] = {
             "fault": self._fault,
-            "memory_grew": lambda pages, _: self.memory.resize(pages * layout.PAGE),
+            "memory_grew": lambda *_: self._map_memory(),
         }
-        self.host_error: BaseException | None = None
         self.restores = 0
         self._refusal: Error | None = None
+
+    def _map_memory(self) -> None:
+        memory = self._exports["memory"]
+        assert isinstance(memory, wasmtime.Memory)
+        address = ctypes.addressof(memory.data_ptr(self._store).contents)
+        self.memory.map(address, memory.data_len(self._store))
 
     def provide(self, host_functions: Mapping[str, HostFunction]) -> None:
         self.host_functions.update(host_functions)
@@ -180,9 +172,13 @@ class Instance:
                 self.check_usable()
             pack(values, 0, *parameters)
             _calling.instance = self
-            if (error := _call_unchecked(*arguments)) or trap.value:
-                trap_address, trap.value = trap.value, None
-                self._fail(error, trap_address)
+            try:
+                if (error := _call_unchecked(*arguments)) or trap.value:
+                    raise self._crash(error, trap)
+            except BaseException as failure:
+                self._refuse_after(failure)
+                _take_trap(trap)
+                raise
             result: int = values[0]
             return result
 
@@ -190,27 +186,24 @@ class Instance:
         return call
 
     def _fault(self, fault: int, _: int) -> None:
-        raise GameCrash(f"The game was stopped: {_FAULTS[fault]}.")
+        cause = _no_more_memory() if fault == layout.FAULT_SYSTEM_MEMORY else _FAULTS[fault]
+        raise GameCrash(f"The game was stopped: {cause}.")
 
-    def _fail(self, error_address: int | None, trap_address: int | None) -> None:
-        if trap_address:
-            trap = wasmtime.Trap._from_ptr(
-                ctypes.cast(trap_address, ctypes.POINTER(_ffi.wasm_trap_t))
-            )
+    def _crash(self, error_address: int | None, trap_slot: ctypes.c_void_p) -> GameCrash:
+        if trap := _take_trap(trap_slot):
             cause = _describe(trap)
         else:
             pointer = ctypes.cast(error_address or 0, ctypes.POINTER(_ffi.wasmtime_error_t))
             cause = str(wasmtime.WasmtimeError._from_ptr(pointer))
         if self.memory.word(layout.OVERDUE):
-            self.memory.set_word(layout.OVERDUE, 0)
             cause = f"one frame has taken more than {watchdog.TIME_LIMIT} seconds"
-        error = self.host_error or GameCrash(f"The game was stopped: {cause}.")
-        self.host_error = None
-        reason = (
-            str(error) if isinstance(error, GameCrash) else "The game was interrupted in mid-frame."
-        )
+        return GameCrash(f"The game was stopped: {cause}.")
+
+    def _refuse_after(self, failure: BaseException) -> None:
+        is_crash = isinstance(failure, GameCrash)
+        reason = str(failure) if is_crash else "The game was interrupted in mid-frame."
         self._refusal = GameCrash(f"{reason} Reset it, or restore a snapshot, to go on.")
-        raise error
+        self._map_memory()  # it may have grown without our hearing of it
 
     def allocate(self, data: bytes) -> int:
         """Copy bytes into a new block, for the engine to take over."""
@@ -227,18 +220,31 @@ class Instance:
         """The image must come from an instance that has loaded the same movie in the same way."""
         if isinstance(self._refusal, GameCrash):
             self._refusal = None
+        self.check_usable()
         self.restores += 1
-        self.call["reset_stack"]()
-        self.call["reserve_pages"]((image[-1][0] + len(image[-1][1])) // layout.PAGE)
-        for start, data in image:
-            self.memory.write(start, data)
+        try:
+            self.call["reset_stack"]()
+            self.call["reserve_pages"]((image[-1][0] + len(image[-1][1])) // layout.PAGE)
+            for start, data in image:
+                self.memory.write(start, data)
+        except BaseException as failure:
+            self._refuse_after(failure)
+            raise
 
     def close(self) -> None:
         self._refusal = Error("This game has been closed. Load it again to go on.")
-        self.memory.resize(0)
+        self.memory.map(0, 0)
         self.call.clear()
         self.host_functions.clear()
         self._store.close()
+
+
+def _take_trap(slot: ctypes.c_void_p) -> wasmtime.Trap | None:
+    """Empty the place where wasmtime puts a call's trap, and take over what was there."""
+    address, slot.value = slot.value, None
+    if not address:
+        return None
+    return wasmtime.Trap._from_ptr(ctypes.cast(address, ctypes.POINTER(_ffi.wasm_trap_t)))
 
 
 def _describe(trap: wasmtime.Trap) -> str:

@@ -12,14 +12,10 @@ _WIDE = 1 << 31
 
 
 class Memory:
-    """The memory never moves, but it grows: take the views afresh after a call into the engine."""
+    """The memory can grow and move in any call into the engine, so keep no view across one."""
 
-    def __init__(self, address: int, size: int) -> None:
-        self._address = address
-        self.resize(size)
-
-    def resize(self, size: int) -> None:
-        self.bytes = memoryview((ctypes.c_char * size).from_address(self._address)).cast("B")
+    def map(self, address: int, size: int) -> None:
+        self.bytes = memoryview((ctypes.c_char * size).from_address(address)).cast("B")
         self.words = self.bytes.cast("I")
         self.array = np.frombuffer(self.bytes, np.int32)
 

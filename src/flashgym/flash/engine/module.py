@@ -1,86 +1,84 @@
-"""The patched module, compiled once per machine and then kept in the cache folder."""
+"""Ruffle's module with our patches, and the settings that wasmtime compiles it with."""
 
-import contextlib
-import functools
 import hashlib
-import importlib.metadata
-import logging
-import platform
+import os
+import sys
 from pathlib import Path
 
-import filelock
 import wasmtime
 from wasmtime import _ffi
 
+from flashgym.caches import code_digest
 from flashgym.errors import Error
+from flashgym.flash.engine import cache
 from flashgym.flash.engine.patcher import apply_patches
-from flashgym.folders import cache_folder, write_atomically
 from flashgym.stacks import NATIVE_STACK
 
-_log = logging.getLogger(__name__)
 _HERE = Path(__file__).parent
 RUFFLE_VERSION = "0.6.0"
+_ROOMY_ADDRESS_SPACE = 1 << 40  # enough for 250 games, at the 4 GB that each usually reserves
+_GROWTH_RESERVE = 32 << 20
+_PERF_MAP = 3
 
 
-def _patches() -> str:
-    return "\n".join(path.read_text("utf-8") for path in sorted(_HERE.glob("patches/*.wat")))
+def source_files(folder: Path) -> list[Path]:
+    return [*folder.rglob("*.py"), *folder.rglob("*.wat")]
 
 
-@functools.cache
-def engine_build() -> str:
-    """Identifies the engine: memory from one build means nothing to another."""
-    sources = _patches() + "".join(
-        (_HERE / name).read_text("utf-8")
-        for name in ("layout.py", "loops.py", "patcher.py", "syntax.py")
-    )
-    return f"{RUFFLE_VERSION}-{hashlib.sha256(sources.encode()).hexdigest()[:12]}"
-
-
-def patched_binary() -> bytes:
-    binary = _HERE / "ruffle" / "ruffle.wasm"
-    if not binary.is_file():
+def ruffle_binary() -> bytes:
+    path = _HERE / "ruffle" / "ruffle.wasm"
+    if not path.is_file():
         raise Error(
             "Ruffle's module is missing. It comes with the build: run `pip install .` first."
         )
-    return apply_patches(binary.read_bytes(), _patches())
+    return path.read_bytes()
 
 
-def new_engine(*, perf_map: bool = False) -> wasmtime.Engine:
+def patched_binary() -> bytes:
+    patches = sorted(_HERE.glob("patches/*.wat"))
+    return apply_patches(ruffle_binary(), "\n".join(path.read_text("utf-8") for path in patches))
+
+
+def address_space_limit() -> int | None:
+    """Return the bytes that `ulimit -v` allows this process, or None if there is no limit."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return None if limit == resource.RLIM_INFINITY else limit
+
+
+def _config() -> wasmtime.Config:
     config = wasmtime.Config()
     _ffi.wasmtime_config_max_wasm_stack_set(config.ptr(), NATIVE_STACK)
     _ffi.wasmtime_config_async_stack_size_set(config.ptr(), 2 * NATIVE_STACK)
-    # Python holds views of the memory.
-    _ffi.wasmtime_config_memory_may_move_set(config.ptr(), False)
-    if perf_map:
-        _ffi.wasmtime_config_profiler_set(config.ptr(), 3)
-    return wasmtime.Engine(config)
+    # Reserving all 4 GB that a game could address spares the code its checks of bounds. Where
+    # addresses are scarce, a memory reserves little, and moves when it outgrows that.
+    is_scarce = (address_space_limit() or _ROOMY_ADDRESS_SPACE) < _ROOMY_ADDRESS_SPACE
+    _ffi.wasmtime_config_memory_may_move_set(config.ptr(), is_scarce)
+    if is_scarce:
+        _ffi.wasmtime_config_memory_reservation_set(config.ptr(), 0)
+        _ffi.wasmtime_config_memory_reservation_for_growth_set(config.ptr(), _GROWTH_RESERVE)
+        _ffi.wasmtime_config_memory_guard_size_set(config.ptr(), 1 << 16)
+    return config
 
 
-def load_module(engine: wasmtime.Engine) -> wasmtime.Module:
-    wasmtime_version = importlib.metadata.version("wasmtime")
-    path = cache_folder() / f"ruffle-{engine_build()}-{wasmtime_version}-{platform.machine()}.cwasm"
+def compiler_digest(config: wasmtime.Config) -> str:
+    """Return a hash of wasmtime's version, its settings and the processor's features.
 
-    def from_cache() -> wasmtime.Module | None:
-        # It fails if the file is missing, damaged, or made for a processor with other features.
-        with contextlib.suppress(wasmtime.WasmtimeError, OSError):
-            if platform.system() == "Windows":
-                # There a mapped file cannot be replaced, and Wine cannot map this one at all.
-                return wasmtime.Module.deserialize(engine, path.read_bytes())
-            return wasmtime.Module.deserialize_file(engine, str(path))
-        return None
+    wasmtime writes all three into whatever it compiles, even into an empty module.
+    """
+    config.parallel_compilation = False  # or it would start a thread for each core
+    empty = wasmtime.Module(wasmtime.Engine(config), "(module)")
+    return hashlib.sha256(empty.serialize()).hexdigest()
 
-    if module := from_cache():
-        return module
-    with contextlib.ExitStack() as stack:
-        # The lock only saves other processes the work, and a read-only cache only costs time.
-        with contextlib.suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(filelock.FileLock(path.with_suffix(".lock")))
-        if module := from_cache():
-            return module
-        _log.warning("flashgym is compiling its Flash engine. This takes 15 s or so, once.")
-        module = wasmtime.Module(engine, patched_binary())
-        with contextlib.suppress(OSError):
-            write_atomically(path, module.serialize())
-        # From the file, its code is shared between processes.
-        return from_cache() or module
+
+def load_engine() -> tuple[wasmtime.Engine, wasmtime.Module]:
+    """Return a wasmtime engine and the patched module, which is compiled only on first use."""
+    key = f"{RUFFLE_VERSION}-{code_digest(source_files(_HERE), compiler_digest(_config()))}"
+    config = _config()
+    if os.environ.get("FLASHGYM_PERF_MAP"):
+        _ffi.wasmtime_config_profiler_set(config.ptr(), _PERF_MAP)
+    engine = wasmtime.Engine(config)
+    return engine, cache.load_module(engine, key, patched_binary)

@@ -82,6 +82,7 @@ class Avm1Heap(Heap):
             self.ask("read_avm1")
             reply = memory.bytes[layout.REPLY : reply_end].tobytes()
             if reply != plain_reply:
+                plain_reply = None  # in case Ctrl-C comes between the next two assignments
                 found = [
                     self._decode(kind, flag, address, number) if names == length else Missing(names)
                     for (kind, flag, address, number, names), length in zip(

@@ -73,7 +73,7 @@ class Avm2Heap(Heap):
 
     def _entries(self, table: int, size: int) -> Iterator[tuple[int, int]]:
         controls, mask = self.memory.word(table), self.memory.word(table + 4)
-        for index, control in enumerate(self.memory.read(controls, mask + 1) if mask else b""):
+        for index, control in enumerate(bytes(self.memory.read(controls, mask + 1 if mask else 0))):
             if control < 0x80:
                 yield index, controls - (index + 1) * size
 

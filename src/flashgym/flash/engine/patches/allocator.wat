@@ -21,7 +21,7 @@
   ;; In steps of 4 MB, so that Python seldom has to renew its views.
   (local.set $pages (i32.and (i32.add (local.get $pages) (i32.const 63)) (i32.const -64)))
   (if (i32.lt_s (memory.grow (i32.sub (local.get $pages) (memory.size))) (i32.const 0))
-    (then (call $fail (i32.const FAULT_MEMORY))))
+    (then (call $fail (i32.const FAULT_SYSTEM_MEMORY))))
   (call $host_memory_grew (local.get $pages) (i32.const 0)))
 
 (func $allocate (@replace "__rustc::__rdl_alloc")

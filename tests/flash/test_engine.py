@@ -6,8 +6,9 @@ import psutil
 import pytest
 
 import flashgym
-from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.layout import control
+from flashgym.flash.engine.layout.rust import Statics
 from flashgym.flash.engine.module import ruffle_binary
 from flashgym.flash.engine.patcher import apply_patches
 from support.swf import avm1_movie, avm2_movie
@@ -53,11 +54,11 @@ def test_the_allocator_keeps_every_block_whole():
 def test_a_snapshot_leaves_out_only_what_never_changes(play):
     machine = play(avm2_movie("each(() -> { say(Date.now()); box(0, 0, 0, 5, 5); });"), frames=0)
     memory = machine._instance.memory
-    constants = bytes(memory.bytes[layout.STACK_TOP : layout.STATICS_START])
+    constants = bytes(memory.bytes[Statics.STACK_TOP : Statics.MUTABLE_START])
     machine.advance(20)
     machine.screen()
     machine.variables()
-    assert memory.bytes[layout.STACK_TOP : layout.STATICS_START] == constants
+    assert memory.bytes[Statics.STACK_TOP : Statics.MUTABLE_START] == constants
 
 
 def test_a_small_machine_takes_the_snapshot_of_a_grown_one(play):
@@ -78,9 +79,9 @@ def test_garbage_is_collected(play, garbage):
     machine = play(
         avm2_movie(f"each(() -> last = {garbage});", "static var last:Dynamic;"), frames=400
     )
-    size = machine._instance.memory.word(layout.HEAP_END)
+    size = machine._instance.memory.word(control.HEAP_END)
     machine.advance(800)
-    assert machine._instance.memory.word(layout.HEAP_END) < size + 2e6
+    assert machine._instance.memory.word(control.HEAP_END) < size + 2e6
 
 
 def test_closing_or_dropping_machines_frees_their_memory(tmp_path):

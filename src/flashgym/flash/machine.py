@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from flashgym.errors import Error
-from flashgym.flash.browser.input import BUTTONS, Input
+from flashgym.flash.browser.input import BUTTONS, MOUSE_BUTTONS, Input
 from flashgym.flash.browser.page import Page, PageSettings
 from flashgym.flash.build import engine_build
 from flashgym.flash.drawing.renderer import Renderer
-from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.layout import control
+from flashgym.flash.engine.layout.display import DisplayObject, DisplayObjectBase
+from flashgym.flash.engine.layout.player import GcArena, GcRootData, Player
+from flashgym.flash.engine.layout.rust import NONE
 from flashgym.flash.package import Package
 from flashgym.flash.variables.access import Variables
 from flashgym.flash.variables.heap import display_name
@@ -87,38 +90,35 @@ class FlashMachine(Machine):
 
     def under_pointer(self) -> Target | None:
         memory = self._instance.memory
-        root = memory.word(memory.word(self._player() + layout.PLAYER_ARENA) + layout.ARENA_ROOT)
-        if memory.word(root + layout.ROOT_HOVERED) == layout.NONE:
+        root = memory.word(memory.word(self._player() + Player.gc_arena) + GcArena.data)
+        if memory.word(root + GcRootData.hovered) == NONE:
             return None
-        hovered = memory.word(root + layout.ROOT_HOVERED + 4)
+        hovered = memory.word(root + GcRootData.hovered + DisplayObject.data)
         name, is_button = display_name(memory, hovered), self._page.world.cursor == "pointer"
-        if (
-            name.startswith("instance")
-            and memory.word(hovered + layout.DISPLAY_PARENT) != layout.NONE
-        ):
-            name = display_name(memory, memory.word(hovered + layout.DISPLAY_PARENT + 4))
+        if name.startswith("instance") and memory.word(hovered + DisplayObjectBase.parent) != NONE:
+            name = display_name(
+                memory, memory.word(hovered + DisplayObjectBase.parent + DisplayObject.data)
+            )
         return Target(hovered, name, is_button)
 
     def _player(self) -> int:
         self._instance.check_usable()
-        return self._instance.memory.word(layout.PLAYER)
+        return self._instance.memory.word(control.PLAYER)
 
     @property
     def frame_rate(self) -> float:
-        rate = self._instance.memory.double(self._player() + layout.PLAYER_FRAME_RATE)
-        return rate if rate > 0 else layout.FALLBACK_FRAME_RATE
+        rate = self._instance.memory.double(self._player() + Player.frame_rate)
+        return rate if rate > 0 else control.FALLBACK_FRAME_RATE
 
     def reseed(self, seed: int) -> None:
         digest = hashlib.sha256(b"%d" % check_whole_number("seed", seed, minimum=0)).digest()
         memory = self._instance.memory
         # The generator is a 31-bit shift register, which must not be zero.
-        memory.set_word(
-            self._player() + layout.PLAYER_RANDOM, int.from_bytes(digest[:8]) % (2**31 - 1) + 1
-        )
+        memory.set_word(self._player() + Player.rng, int.from_bytes(digest[:8]) % (2**31 - 1) + 1)
         if not self.frames:
             # Some games seed their own generator from the date. Later on, the date must not jump.
             memory.set_double(
-                layout.DATE_AT_START, _FIRST_DATE + int.from_bytes(digest[8:16]) % _DATE_SPREAD
+                control.DATE_AT_START, _FIRST_DATE + int.from_bytes(digest[8:16]) % _DATE_SPREAD
             )
 
     def run_frame(self) -> None:
@@ -136,7 +136,7 @@ class FlashMachine(Machine):
             self._input.type_character(ord(character))
 
     def _set_button(self, button: str, down: bool) -> None:
-        if button in layout.MOUSE_BUTTONS:
+        if button in MOUSE_BUTTONS:
             if self.pointer is None:
                 self.point(self.size[0] / 2, self.size[1] / 2)
             assert self.pointer

@@ -4,16 +4,16 @@ import re
 import warnings
 
 from flashgym.errors import CompatibilityWarning, GameCrash
-from flashgym.flash.engine import layout
+from flashgym.flash.engine.layout import control
 
 MAX_PROBLEMS = 100
 _MAX_LENGTH = 300
 _FEATURES = {
-    layout.LACKS_STAGE_3D: "Stage3D",
-    layout.LACKS_SHADERS: "Pixel Bender shaders",
-    layout.LACKS_DISPLACEMENT: "DisplacementMapFilter",
-    layout.LACKS_DEEP_FILTERS: f"filters nested more than {layout.MAX_FILTER_DEPTH} deep",
-    layout.LACKS_FILE_DIALOG: "a file dialog",
+    control.LACKS_STAGE_3D: "Stage3D",
+    control.LACKS_SHADERS: "Pixel Bender shaders",
+    control.LACKS_DISPLACEMENT: "DisplacementMapFilter",
+    control.LACKS_DEEP_FILTERS: f"filters nested more than {control.MAX_FILTER_DEPTH} deep",
+    control.LACKS_FILE_DIALOG: "a file dialog",
 }
 _LOG_LINE = re.compile(r"\s*(WARN|ERROR)\s+\S+\s+(.*)")
 

@@ -12,8 +12,9 @@ import tinytag
 from flashgym.errors import Error, GameCrash
 from flashgym.flash.browser.binding import IMPORTS
 from flashgym.flash.browser.objects import Closure, JsObject, World
-from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance, MemoryImage
+from flashgym.flash.engine.layout import control
+from flashgym.flash.engine.layout.player import SwfMovie
 from flashgym.flash.movie import Movie
 from flashgym.flash.package import Package
 from flashgym.flash.problems import Problems
@@ -70,26 +71,26 @@ class Page:
             raise GameCrash(f"The Flash player did not start: {built.value}")
         self.problems.seen.clear()  # of start-up, such as the lack of audio
         handle = built.value
-        self.instance.memory.set_word(layout.WEB_HANDLE, handle)
+        self.instance.memory.set_word(control.WEB_HANDLE, handle)
         call["rufflehandle_enable_background_tick_mode"](handle)
         call["rufflehandle_play"](handle)
 
         name = self.settings.url.rpartition("/")[2]
         flashvars = JsObject(dict(self.settings.flashvars))
         call["rufflehandle_load_data"](
-            layout.REPLY,
+            control.REPLY,
             handle,
             world.add(movie.data),
             world.add(flashvars),
             *self.pass_string(name),
         )
-        if self.instance.memory.word(layout.REPLY + 4):
-            cause = world.take(self.instance.memory.word(layout.REPLY))
+        if self.instance.memory.word(control.REPLY + 4):
+            cause = world.take(self.instance.memory.word(control.REPLY))
             raise Error(f"The Flash player cannot read the movie ({cause}). Download it again.")
         call["note_constant_blocks"]()
         # Games show their own size, and some check it.
-        own = self.instance.memory.word(layout.MOVIE)
-        self.instance.memory.set_word(own + layout.MOVIE_PACKED_SIZE, movie.packed_size)
+        own = self.instance.memory.word(control.MOVIE)
+        self.instance.memory.set_word(own + SwfMovie.compressed_len, movie.packed_size)
 
     def pass_string(self, text: str) -> tuple[int, int]:
         data = text.encode("utf-8", "replace")

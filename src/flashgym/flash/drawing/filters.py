@@ -7,14 +7,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from flashgym.flash.drawing.filter_records import blur_of
-from flashgym.flash.engine import layout
+from flashgym.flash.engine.layout.render import FILTER_BLURS, FILTER_ITEM_SIZES, Filter
 from flashgym.flash.engine.memory import Memory
 from flashgym.graphics import skia
 
 _Filters, _Blend = skia.ImageFilters, skia.BlendMode
 _INNER, _KNOCKOUT, _WITH_SOURCE, _ON_TOP = 0x80, 0x40, 0x20, 0x10
 _KEEPS_ALPHA, _CLAMPS = 1, 2
-_BEVELS = (layout.FILTER_BEVEL, layout.FILTER_GRADIENT_BEVEL)
+_BEVELS = (Filter.BevelFilter, Filter.GradientBevelFilter)
 _ALPHA_EVERYWHERE = skia.ColorFilters.Matrix([0, 0, 0, 1, 0] * 4)
 _SWAPPED = [2, 1, 0, 3]
 _RGB = 0xFFFFFF
@@ -29,10 +29,10 @@ def filtering_paint(
     descriptions = []
     for record in records:
         kind, items = memory.word(record), b""
-        if item_size := layout.FILTER_ITEM_SIZES[kind]:
-            addresses = memory.items(record + layout.FILTER_VALUE, item_size)
+        if item_size := FILTER_ITEM_SIZES.get(kind):
+            addresses = memory.items(record + Filter.value, item_size)
             items = bytes(memory.bytes[addresses.start : addresses.stop])
-        fields = bytes(memory.bytes[record + layout.FILTER_VALUE : record + layout.FILTER_SIZE])
+        fields = bytes(memory.bytes[record + Filter.value : record + Filter.SIZE])
         descriptions.append((kind, fields, items, blur_of(memory.array, record)))
     return _chain(tuple(descriptions), scale, colors)
 
@@ -45,11 +45,11 @@ def _chain(
 ) -> skia.Paint:
     result = None
     for kind, fields, items, blur in descriptions:
-        if kind == layout.FILTER_COLOR_MATRIX:
+        if kind == Filter.ColorMatrixFilter:
             step = _color_matrix(np.frombuffer(fields, "<f4").reshape(4, 5))
-        elif kind == layout.FILTER_CONVOLUTION:
+        elif kind == Filter.ConvolutionFilter:
             step = _convolution(fields, items, scale)
-        elif layout.FILTER_BLURS[kind]:
+        elif kind in FILTER_BLURS:
             step = _blur_effect(kind, fields, items, blur, scale)
         else:
             continue  # the engine has reported it
@@ -97,7 +97,7 @@ def _blur_effect(
     """All but the plain blur turn the blurred alpha into colours, and mix those with the source."""
     across, down, x, y, strength, flags = *blur[:5], int(blur[5])
     blurred = _Filters.Blur(across * scale[0], down * scale[1])
-    if kind == layout.FILTER_BLUR:
+    if kind == Filter.BlurFilter:
         return blurred
     x, y = x * scale[0], y * scale[1]
     levels, field = np.arange(256.0), _Filters.Offset(x, y, blurred)
@@ -110,7 +110,7 @@ def _blur_effect(
     effect = _Filters.ColorFilter(_colorizer(_ramp(kind, fields, items), places), field)
 
     hides_source = flags & _KNOCKOUT or not flags & _WITH_SOURCE
-    if flags & _ON_TOP and kind not in (layout.FILTER_GLOW, layout.FILTER_SHADOW):
+    if flags & _ON_TOP and kind not in (Filter.GlowFilter, Filter.DropShadowFilter):
         mode = _Blend.kSrc if hides_source else _Blend.kSrcOver
     elif flags & _INNER:
         mode = _Blend.kSrcIn if hides_source else _Blend.kSrcATop
@@ -127,9 +127,9 @@ def _blur_effect(
 
 def _ramp(kind: int, fields: bytes, items: bytes) -> _Ramp:
     first, second = struct.unpack_from("<II", fields)
-    if layout.FILTER_ITEM_SIZES[kind]:
+    if kind in FILTER_ITEM_SIZES:
         return list(struct.iter_unpack("<IB", items)) or [(0, 0)]
-    if kind == layout.FILTER_BEVEL:
+    if kind == Filter.BevelFilter:
         return [(second, 0), (second & _RGB, 127), (first & _RGB, 128), (first, 255)]
     return [(first & _RGB, 0), (first, 255)]
 

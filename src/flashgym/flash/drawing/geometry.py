@@ -18,7 +18,17 @@ from flashgym.flash.drawing.compiled import (
     stored_hash,
     word,
 )
-from flashgym.flash.engine import layout
+from flashgym.flash.engine.layout.handles import ShapePath
+from flashgym.flash.engine.layout.render import (
+    DrawCommand,
+    DrawPath,
+    FillStyle,
+    Gradient,
+    GradientRecord,
+    LineStyle,
+    LineStyleFlag,
+)
+from flashgym.flash.engine.layout.rust import Vec
 
 Matrix: TypeAlias = tuple[float, float, float, float, float, float]  # a, b, c, d, tx, ty
 Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom
@@ -97,47 +107,47 @@ def command_matrix(memory: Words, at: int) -> Matrix:
 
 @inner
 def fill_kind(memory: Words, path: int) -> int:
-    first = word(memory, path + layout.PATH_STYLE)
-    return layout.FILL_FOCAL if first >= 0 else first & 0xFF
+    first = word(memory, path + ShapePath.style)
+    return FillStyle.FocalGradient if first >= 0 else first & 0xFF
 
 
 @inner
 def fill_value(memory: Words, path: int) -> int:
     """The address of a path's colour, gradient or bitmap matrix."""
-    is_focal = fill_kind(memory, path) == layout.FILL_FOCAL
-    return path + layout.PATH_STYLE + (0 if is_focal else layout.FILL_VALUE)
+    is_focal = fill_kind(memory, path) == FillStyle.FocalGradient
+    return path + ShapePath.style + (0 if is_focal else FillStyle.value)
 
 
 @inner
 def fill_matrix(memory: Words, path: int) -> Matrix:
     """From a bitmap's pixels, or a gradient of radius 1, to the shape's twips."""
     at, scale = fill_value(memory, path), 1 / 65536
-    if fill_kind(memory, path) != layout.FILL_BITMAP:
-        at, scale = at + layout.GRADIENT_MATRIX, GRADIENT_RADIUS / 65536
+    if fill_kind(memory, path) != FillStyle.Bitmap:
+        at, scale = at + Gradient.matrix, GRADIENT_RADIUS / 65536
     a, b = word(memory, at) * scale, word(memory, at + 4) * scale
     c, d = word(memory, at + 8) * scale, word(memory, at + 12) * scale
-    if fill_kind(memory, path) == layout.FILL_LINEAR and a * d == b * c:
+    if fill_kind(memory, path) == FillStyle.LinearGradient and a * d == b * c:
         c, d = -b, a  # a linear gradient has no need of height, but Skia inverts the matrix
     return a, b, c, d, float(word(memory, at + 16)), float(word(memory, at + 20))
 
 
 @inner
 def is_stroke(memory: Words, path: int) -> bool:
-    return byte(memory, path + layout.PATH_IS_FILL) == 0
+    return byte(memory, path + DrawPath.is_fill) == 0
 
 
 @inner
 def stroke_width(memory: Words, path: int, matrix: Matrix) -> float:
     """In stage pixels. Flash draws no line thinner than one."""
-    flags = short(memory, path + layout.PATH_STYLE + layout.LINE_FLAGS)
+    flags = short(memory, path + ShapePath.style + LineStyle.flags)
     across, down = abs(matrix[0] + matrix[2]), abs(matrix[1] + matrix[3])
-    if flags & layout.LINE_NO_HORIZONTAL_SCALE:
-        scale = 1.0 if flags & layout.LINE_NO_VERTICAL_SCALE else down
-    elif flags & layout.LINE_NO_VERTICAL_SCALE:
+    if flags & LineStyleFlag.NO_H_SCALE:
+        scale = 1.0 if flags & LineStyleFlag.NO_V_SCALE else down
+    elif flags & LineStyleFlag.NO_V_SCALE:
         scale = across
     else:
         scale = math.sqrt((across * across + down * down) / 2)
-    return max(1.0, word(memory, path + layout.PATH_STYLE + layout.LINE_WIDTH) / TWIPS * scale)
+    return max(1.0, word(memory, path + ShapePath.style + LineStyle.width) / TWIPS * scale)
 
 
 @inner
@@ -148,22 +158,22 @@ def segment_points(verb: int) -> int:
 @inner
 def measure_path(memory: Words, path: int) -> tuple[Hash, Box]:
     """A hash of the outline and style, and the bounds in twips. Both are kept in the path."""
-    bounds = path + layout.PATH_BOUNDS
-    if stored_hash(memory, path + layout.PATH_HASH) == 0:
+    bounds = path + ShapePath.bounds
+    if stored_hash(memory, path + ShapePath.hash) == 0:
         state = _style_hash(memory, path)
         box = (2.0**30, 2.0**30, -(2.0**30), -(2.0**30))
-        first = word(memory, path + layout.PATH_SEGMENTS + layout.VEC_POINTER)
-        for index in range(word(memory, path + layout.PATH_SEGMENTS + layout.VEC_LENGTH)):
-            segment = first + index * layout.SEGMENT_SIZE
-            count = segment_points(word(memory, segment))
-            state = mix_words(state, memory, segment, 4 + 8 * count)
-            for point in range(segment + 4, segment + 4 + 8 * count, 8):
+        first = word(memory, path + DrawPath.commands + Vec.ptr)
+        for index in range(word(memory, path + DrawPath.commands + Vec.len)):
+            segment = first + index * DrawCommand.SIZE
+            points, count = segment + DrawCommand.points, segment_points(word(memory, segment))
+            state = mix_words(state, memory, segment, DrawCommand.points + 8 * count)
+            for point in range(points, points + 8 * count, 8):
                 x, y = float(word(memory, point)), float(word(memory, point + 4))
                 box = union(box, (x, y, x, y))
-        store_hash(memory, path + layout.PATH_HASH, state)
+        store_hash(memory, path + ShapePath.hash, state)
         for side in range(4):
             memory[(bounds >> 2) + side] = int(box[side])
-    return stored_hash(memory, path + layout.PATH_HASH), (
+    return stored_hash(memory, path + ShapePath.hash), (
         float(word(memory, bounds)), float(word(memory, bounds + 4)),
         float(word(memory, bounds + 8)), float(word(memory, bounds + 12)),
     )  # fmt: skip
@@ -172,20 +182,20 @@ def measure_path(memory: Words, path: int) -> tuple[Hash, Box]:
 @inner
 def _style_hash(memory: Words, path: int) -> Hash:
     """Field by field, since padding holds whatever was there before."""
-    style, kind, value = path + layout.PATH_STYLE, fill_kind(memory, path), fill_value(memory, path)
-    state = mix(np.uint64(kind), short(memory, path + layout.PATH_IS_FILL))
+    style, kind, value = path + ShapePath.style, fill_kind(memory, path), fill_value(memory, path)
+    state = mix(np.uint64(kind), short(memory, path + DrawPath.is_fill))
     if is_stroke(memory, path):
-        state = mix_words(
-            state, memory, style + layout.LINE_WIDTH, layout.LINE_SIZE - layout.LINE_WIDTH
-        )
-    if kind == layout.FILL_COLOR:
+        state = mix_words(state, memory, style + LineStyle.width, LineStyle.SIZE - LineStyle.width)
+    if kind == FillStyle.Color:
         return mix(state, word(memory, value))
-    if kind == layout.FILL_BITMAP:
-        return mix(mix_words(state, memory, value, 24), short(memory, style + layout.FILL_SMOOTHED))
-    if kind == layout.FILL_FOCAL:
-        state = mix(state, short(memory, style + layout.FILL_FOCAL_POINT))
-    stops = word(memory, value + layout.VEC_POINTER)
-    for offset in range(word(memory, value + layout.VEC_LENGTH) * layout.GRADIENT_STOP_SIZE):
+    if kind == FillStyle.Bitmap:
+        return mix(
+            mix_words(state, memory, value, 24), short(memory, style + FillStyle.is_smoothed)
+        )
+    if kind == FillStyle.FocalGradient:
+        state = mix(state, short(memory, style + FillStyle.focal_point))
+    stops = word(memory, value + Vec.ptr)
+    for offset in range(word(memory, value + Vec.len) * GradientRecord.SIZE):
         state = mix(state, byte(memory, stops + offset))
-    state = mix_words(state, memory, value + layout.GRADIENT_MATRIX, 24)
-    return mix(state, short(memory, value + layout.GRADIENT_SPREAD))
+    state = mix_words(state, memory, value + Gradient.matrix, 24)
+    return mix(state, short(memory, value + Gradient.spread))

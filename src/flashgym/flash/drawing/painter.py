@@ -26,7 +26,16 @@ from flashgym.flash.drawing.steps import (
     STROKE,
     plan_steps,
 )
-from flashgym.flash.engine import layout, watchdog
+from flashgym.flash.engine import watchdog
+from flashgym.flash.engine.layout.handles import FilterGroup, ShapePath, Texture
+from flashgym.flash.engine.layout.render import (
+    Blend,
+    BlendMode,
+    FillStyle,
+    LineStyleFlag,
+    RenderBitmap,
+    RenderShape,
+)
 from flashgym.flash.engine.memory import Memory
 from flashgym.graphics import skia
 
@@ -41,18 +50,18 @@ _SAMPLING = (skia.SamplingOptions(), skia.SamplingOptions(skia.FilterMode.kLinea
 _TILING = (skia.TileMode.kClamp, skia.TileMode.kRepeat)
 _INTERSECT, _FAST = skia.ClipOp.kIntersect, skia.Canvas.kFast_SrcRectConstraint
 _BLEND_MODES = {
-    layout.BLEND_MULTIPLY: _Blend.kMultiply,
-    layout.BLEND_SCREEN: _Blend.kScreen,
-    layout.BLEND_LIGHTEN: _Blend.kLighten,
-    layout.BLEND_DARKEN: _Blend.kDarken,
-    layout.BLEND_DIFFERENCE: _Blend.kDifference,
-    layout.BLEND_ADD: _Blend.kPlus,
-    layout.BLEND_SUBTRACT: _Blend.kPlus,  # on to the inverted picture, which is then inverted back
-    layout.BLEND_INVERT: _Blend.kDifference,
-    layout.BLEND_ALPHA: _Blend.kDstIn,
-    layout.BLEND_ERASE: _Blend.kDstOut,
-    layout.BLEND_OVERLAY: _Blend.kOverlay,
-    layout.BLEND_HARD_LIGHT: _Blend.kHardLight,
+    BlendMode.Multiply: _Blend.kMultiply,
+    BlendMode.Screen: _Blend.kScreen,
+    BlendMode.Lighten: _Blend.kLighten,
+    BlendMode.Darken: _Blend.kDarken,
+    BlendMode.Difference: _Blend.kDifference,
+    BlendMode.Add: _Blend.kPlus,
+    BlendMode.Subtract: _Blend.kPlus,  # on to the inverted picture, which is then inverted back
+    BlendMode.Invert: _Blend.kDifference,
+    BlendMode.Alpha: _Blend.kDstIn,
+    BlendMode.Erase: _Blend.kDstOut,
+    BlendMode.Overlay: _Blend.kOverlay,
+    BlendMode.HardLight: _Blend.kHardLight,
 }
 
 
@@ -61,9 +70,9 @@ def _layer_paint(kind: int, mode: int) -> skia.Paint:
     if kind == MASK_LAYER:
         return skia.Paint(BlendMode=_Blend.kDstIn)
     paint = skia.Paint(BlendMode=_BLEND_MODES.get(mode, _Blend.kSrcOver))
-    if mode == layout.BLEND_INVERT:
+    if mode == BlendMode.Invert:
         paint.setColorFilter(skia.ColorFilters.Blend(skia.ColorWHITE, _Blend.kSrcIn))
-    elif mode == layout.BLEND_ALPHA:  # it acts only where the object has pixels
+    elif mode == BlendMode.Alpha:  # it acts only where the object has pixels
         alphas = [255, *range(1, 256)]
         paint.setColorFilter(skia.TableColorFilter.MakeARGB(alphas, None, None, None))
     return paint
@@ -71,8 +80,8 @@ def _layer_paint(kind: int, mode: int) -> skia.Paint:
 
 def _set_pen(paint: skia.Paint, pen: int) -> skia.Paint:
     paint.setStyle(_Paint.kStroke_Style)
-    paint.setStrokeCap(_CAPS[pen >> layout.LINE_CAP_SHIFT & 3])
-    paint.setStrokeJoin(_JOINS[pen >> layout.LINE_JOIN_SHIFT & 3])
+    paint.setStrokeCap(_CAPS[pen >> LineStyleFlag.START_CAP_SHIFT & 3])
+    paint.setStrokeJoin(_JOINS[pen >> LineStyleFlag.JOIN_SHIFT & 3])
     paint.setStrokeMiter(max((pen >> 16) / 256, 1))
     return paint
 
@@ -151,7 +160,7 @@ class Painter:
                 scopes.append((canvas.save(), False))
                 canvas.clipPath(path, _INTERSECT, self._antialias)
             elif step == BEGIN_LAYER:
-                subtracts = second == layout.BLEND_SUBTRACT
+                subtracts = second == BlendMode.Subtract
                 scopes.append((canvas.save(), subtracts))
                 area = skia.Rect(*details[index, 1:5].tolist())
                 if len(scopes) * area.width() * area.height() > _MAX_LAYER_PIXELS:
@@ -174,8 +183,8 @@ class Painter:
         memory, (across, _, _, down, x, y) = self._memory, view
         source = np.zeros((bottom - top + 2 * margin, right - left + 2 * margin), np.uint32)
         moved = across, 0.0, 0.0, down, x - left + margin, y - top + margin
-        self.paint_whole(source, command + layout.GROUP_COMMANDS, moved, self._target)
-        colors = bytes(memory.read(command + layout.GROUP_COLORS, 16))
+        self.paint_whole(source, command + Blend.commands, moved, self._target)
+        colors = bytes(memory.read(command + FilterGroup.color_transform, 16))
         records = filter_addresses(memory.array, command).tolist()
         paint = filters.filtering_paint(memory, records, (across, down), colors)
         result = np.zeros((bottom - top, right - left), np.uint32)
@@ -200,33 +209,28 @@ class Painter:
         image = sources.texture_image(
             self._memory, texture, shifts, colors, recoloring, texture == self._target
         )
-        width, height = struct.unpack_from(
-            "<II", self._memory.bytes, texture + layout.TEXTURE_WIDTH
-        )
+        width, height = struct.unpack_from("<II", self._memory.bytes, texture + Texture.width)
         return image, width / image.width(), height / image.height(), _SAMPLING[smooth]
 
     def _is_blank(self, texture: int) -> bool:
         memory = self._memory
-        return not (
-            memory.word(texture + layout.TEXTURE_WIDTH)
-            and memory.word(texture + layout.TEXTURE_HEIGHT)
-        )
+        return not (memory.word(texture + Texture.width) and memory.word(texture + Texture.height))
 
     def _draw_shaded(
         self, canvas: skia.Canvas, command: int, path: int, details: list[float]
     ) -> None:
         memory = self._memory
-        style, colors = path + layout.PATH_STYLE, command + layout.SHAPE_COLORS
+        style, colors = path + ShapePath.style, command + RenderShape.color_transform
         width, a, b, c, d, x, y, pen = details
         opacity, recoloring = sources.split_colors(memory, colors)
-        if texture := memory.word(path + layout.PATH_TEXTURE):
+        if texture := memory.word(path + ShapePath.texture):
             if self._is_blank(texture):
                 return
-            smoothed = memory.bytes[style + layout.FILL_SMOOTHED]
+            smoothed = memory.bytes[style + FillStyle.is_smoothed]
             image, across, down, sampling = self._image(
                 texture, colors, recoloring, smoothed, details
             )
-            tiling = _TILING[memory.bytes[style + layout.FILL_REPEATING]]
+            tiling = _TILING[memory.bytes[style + FillStyle.is_repeating]]
             matrix = skia.Matrix.MakeAll(a * across, c * down, x, b * across, d * down, y, 0, 0, 1)
             shader = image.makeShader(tiling, tiling, sampling, matrix)
         else:
@@ -239,15 +243,15 @@ class Painter:
         canvas.drawPath(self._path, paint)
 
     def _draw_image(self, canvas: skia.Canvas, command: int, details: list[float]) -> None:
-        memory, colors = self._memory, command + layout.BITMAP_COLORS
-        texture = memory.word(command + layout.BITMAP_HANDLE)
+        memory, colors = self._memory, command + RenderBitmap.color_transform
+        texture = memory.word(command + RenderBitmap.bitmap)
         opacity, recoloring = sources.split_colors(memory, colors)
         if not opacity or self._is_blank(texture):
             return
-        smoothed = memory.bytes[command + layout.BITMAP_SMOOTHED]
+        smoothed = memory.bytes[command + RenderBitmap.smoothing]
         image, across, down, sampling = self._image(texture, colors, recoloring, smoothed, details)
         left, top, right, bottom = struct.unpack_from(
-            "<4I", memory.bytes, command + layout.BITMAP_REGION
+            "<4I", memory.bytes, command + RenderBitmap.region
         )
         _, a, b, c, d, x, y, _ = details
         paint = self._image_paint

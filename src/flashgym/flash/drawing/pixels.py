@@ -16,7 +16,8 @@ from flashgym.flash.drawing.compiled import (
     stored_hash,
     word,
 )
-from flashgym.flash.engine import layout
+from flashgym.flash.engine.layout.handles import Texture
+from flashgym.flash.engine.layout.render import BitmapRawData, DirtyState
 
 Bitmap: TypeAlias = NDArray[np.uint32]
 
@@ -35,21 +36,21 @@ def transform_color(memory: Words, colors: int, color: int) -> int:
 
 @compiled
 def texture_pixels(memory: Words, texture: int) -> Bitmap:
-    start = word(memory, texture + layout.TEXTURE_PIXELS) >> 2
-    width = word(memory, texture + layout.TEXTURE_WIDTH)
-    height = word(memory, texture + layout.TEXTURE_HEIGHT)
+    start = word(memory, texture + Texture.pixels) >> 2
+    width = word(memory, texture + Texture.width)
+    height = word(memory, texture + Texture.height)
     return memory[start : start + width * height].view(np.uint32).reshape(height, width)
 
 
 @compiled
 def texture_hash(memory: Words, texture: int) -> Hash:
     """A hash of the content, kept in the texture until it changes."""
-    owner = word(memory, texture + layout.TEXTURE_OWNER)
+    owner = word(memory, texture + Texture.owner)
     # Ruffle reports a change only for a bitmap that is shown as such, and not for a fill.
-    if owner and word(memory, owner + layout.BITMAP_DATA_STATE) == layout.STATE_CHANGED:
-        memory[(owner + layout.BITMAP_DATA_STATE) >> 2] = layout.STATE_CLEAN
-    elif stored_hash(memory, texture + layout.TEXTURE_HASH):
-        return stored_hash(memory, texture + layout.TEXTURE_HASH)
+    if owner and word(memory, owner + BitmapRawData.dirty_state) == DirtyState.CpuModified:
+        memory[(owner + BitmapRawData.dirty_state) >> 2] = DirtyState.Clean
+    elif stored_hash(memory, texture + Texture.hash):
+        return stored_hash(memory, texture + Texture.hash)
     pixels = texture_pixels(memory, texture)
     state = np.uint64(pixels.shape[1])
     # One running hash for each column, so that the loop can use vector instructions.
@@ -59,7 +60,7 @@ def texture_hash(memory: Words, texture: int) -> Hash:
             columns[x] = mix(columns[x], pixels[y, x])
     for column in columns:
         state = mix(state, column)
-    store_hash(memory, texture + layout.TEXTURE_HASH, state)
+    store_hash(memory, texture + Texture.hash, state)
     return state
 
 

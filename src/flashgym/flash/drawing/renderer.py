@@ -10,8 +10,10 @@ from flashgym.flash.drawing.geometry import Matrix
 from flashgym.flash.drawing.painter import Painter
 from flashgym.flash.drawing.scene import ITEM, Records, build_scene
 from flashgym.flash.drawing.steps import plan_steps
-from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.layout import control
+from flashgym.flash.engine.layout.handles import Texture
+from flashgym.flash.engine.layout.render import BitmapRawData
 from flashgym.flash.engine.memory import Memory
 from flashgym.graphics import skia
 from flashgym.machine import Pixels, Size
@@ -38,7 +40,7 @@ class _Screen:
 
     def update(self, color: int) -> None:
         items, scopes = build_scene(
-            self._memory.array, layout.RENDER_CONTEXT, self._view, *self._size, False
+            self._memory.array, control.RENDER_CONTEXT, self._view, *self._size, False
         )
         split, stale, stale_count, changed, changed_count = tiles.find_changes(
             items, self._items, color, self._shift, self._background_hashes, self._picture_hashes
@@ -106,6 +108,6 @@ class Renderer:
     def _fill_holes(self, texture: int, part: pixels.Bitmap) -> None:
         """Blend modes and filters can make them in a bitmap that has to be opaque."""
         memory = self._instance.memory
-        owner = memory.word(texture + layout.TEXTURE_OWNER)
-        if not memory.bytes[owner + layout.BITMAP_DATA_TRANSPARENT]:
+        owner = memory.word(texture + Texture.owner)
+        if not memory.bytes[owner + BitmapRawData.transparency]:
             part |= _OPAQUE

@@ -44,7 +44,21 @@ from flashgym.flash.drawing.geometry import (
     union,
 )
 from flashgym.flash.drawing.pixels import texture_hash
-from flashgym.flash.engine import layout
+from flashgym.flash.engine.layout.handles import FilterGroup, ShapeHandle, ShapePath
+from flashgym.flash.engine.layout.render import (
+    Blend,
+    BlendMode,
+    DrawRect,
+    FillStyle,
+    LineStyle,
+    PixelRegion,
+    PixelSnapping,
+    RenderAlphaMask,
+    RenderBitmap,
+    RenderCommand,
+    RenderShape,
+)
+from flashgym.flash.engine.layout.rust import Vec
 
 Records: TypeAlias = NDArray[Any]
 
@@ -92,24 +106,24 @@ def _store(field: NDArray[np.float64], box: Box) -> None:
 
 @inner
 def command_kind(memory: Words, command: int) -> int:
-    return max(word(memory, command), layout.COMMAND_BITMAP)
+    return max(word(memory, command), RenderCommand.RenderBitmap)
 
 
 @inner
 def placement(memory: Words, command: int) -> Matrix:
     """From the pixels of what a command draws to those of the stage."""
     kind = command_kind(memory, command)
-    if kind == layout.COMMAND_SHAPE:
-        return command_matrix(memory, command + layout.SHAPE_MATRIX)
-    if kind != layout.COMMAND_BITMAP:
-        a, b, c, d, x, y = command_matrix(memory, command + layout.RECT_MATRIX)
-        centre = 0.0 if kind == layout.COMMAND_RECT else 0.5  # lines run through pixels' middles
+    if kind == RenderCommand.RenderShape:
+        return command_matrix(memory, command + RenderShape.matrix)
+    if kind != RenderCommand.RenderBitmap:
+        a, b, c, d, x, y = command_matrix(memory, command + DrawRect.matrix)
+        centre = 0.0 if kind == RenderCommand.DrawRect else 0.5  # lines run through pixels' middles
         return a, b, c, d, x + centre, y + centre
-    a, b, c, d, x, y = command_matrix(memory, command + layout.BITMAP_MATRIX)
-    snapping = byte(memory, command + layout.BITMAP_SNAPPING)
-    if snapping == layout.SNAP_AUTO and b == c == 0 and max(abs(a - 1), abs(d - 1)) <= 0.001:
-        a, d, snapping = 1.0, 1.0, layout.SNAP_ALWAYS
-    if snapping == layout.SNAP_ALWAYS:
+    a, b, c, d, x, y = command_matrix(memory, command + RenderBitmap.matrix)
+    snapping = byte(memory, command + RenderBitmap.pixel_snapping)
+    if snapping == PixelSnapping.Auto and b == c == 0 and max(abs(a - 1), abs(d - 1)) <= 0.001:
+        a, d, snapping = 1.0, 1.0, PixelSnapping.Always
+    if snapping == PixelSnapping.Always:
         x, y = np.floor(x + 0.5), np.floor(y + 0.5)
     return a, b, c, d, x, y
 
@@ -117,23 +131,27 @@ def placement(memory: Words, command: int) -> Matrix:
 @inner
 def extent(memory: Words, command: int) -> Box:
     """The rectangle that a command without paths draws, before its placement."""
-    kind, region = command_kind(memory, command), command + layout.BITMAP_REGION
-    if kind == layout.COMMAND_BITMAP:
-        width = word(memory, region + 8) - word(memory, region)
-        return 0.0, 0.0, float(width), float(word(memory, region + 12) - word(memory, region + 4))
-    return 0.0, 0.0, 1.0, 0.0 if kind == layout.COMMAND_LINE else 1.0
+    kind, region = command_kind(memory, command), command + RenderBitmap.region
+    if kind == RenderCommand.RenderBitmap:
+        width = word(memory, region + PixelRegion.x_max) - word(memory, region + PixelRegion.x_min)
+        height = word(memory, region + PixelRegion.y_max) - word(memory, region + PixelRegion.y_min)
+        return 0.0, 0.0, float(width), float(height)
+    return 0.0, 0.0, 1.0, 0.0 if kind == RenderCommand.DrawLine else 1.0
 
 
 @inner
 def _paths(memory: Words, command: int) -> range:
     """The addresses of a command's paths; a lone 0 for one that draws without any."""
     kind = command_kind(memory, command)
-    if kind == layout.COMMAND_SHAPE:
-        shape = word(memory, command + layout.SHAPE_HANDLE)
-        first = word(memory, shape + layout.SHAPE_PATHS)
-        count = word(memory, shape + layout.SHAPE_PATH_COUNT)
-        return range(first, first + count * layout.PATH_SIZE, layout.PATH_SIZE)
-    draws = kind == layout.COMMAND_BITMAP or layout.COMMAND_RECT <= kind <= layout.COMMAND_LINE_RECT
+    if kind == RenderCommand.RenderShape:
+        shape = word(memory, command + RenderShape.shape)
+        first = word(memory, shape + ShapeHandle.paths)
+        count = word(memory, shape + ShapeHandle.path_count)
+        return range(first, first + count * ShapePath.SIZE, ShapePath.SIZE)
+    draws = (
+        kind == RenderCommand.RenderBitmap
+        or RenderCommand.DrawRect <= kind <= RenderCommand.DrawLineRect
+    )
     return range(0, 1 if draws else 0, 1)
 
 
@@ -148,7 +166,7 @@ def line_width(memory: Words, command: int, path: int) -> float:
         )
     return (
         1.0
-        if layout.COMMAND_LINE <= command_kind(memory, command) <= layout.COMMAND_LINE_RECT
+        if RenderCommand.DrawLine <= command_kind(memory, command) <= RenderCommand.DrawLineRect
         else 0.0
     )
 
@@ -159,9 +177,7 @@ def _measure(memory: Words, command: int, path: int, view: Matrix) -> tuple[Hash
     matrix = multiply(view, placement(memory, command))
     margin = line_width(memory, command, path) * math.sqrt(view[0] * view[3])
     if margin:
-        miter = (
-            short(memory, path + layout.PATH_STYLE + layout.LINE_MITER_LIMIT) / 256 if path else 0.0
-        )
+        miter = short(memory, path + ShapePath.style + LineStyle.miter_limit) / 256 if path else 0.0
         margin = margin / 2 * max(1.5, miter) + 1  # thin lines blur over the next pixel
     if path:
         state, box = measure_path(memory, path)
@@ -182,34 +198,34 @@ def _measure(memory: Words, command: int, path: int, view: Matrix) -> tuple[Hash
 @inner
 def _mix_colors(state: Hash, memory: Words, command: int, path: int) -> Hash:
     if path:
-        state = mix_words(state, memory, command + layout.SHAPE_COLORS, 16)
-        texture = word(memory, path + layout.PATH_TEXTURE)
+        state = mix_words(state, memory, command + RenderShape.color_transform, 16)
+        texture = word(memory, path + ShapePath.texture)
         return mix(state, texture_hash(memory, texture)) if texture else state
-    if command_kind(memory, command) != layout.COMMAND_BITMAP:
-        return mix(state, word(memory, command + layout.RECT_COLOR))
-    state = mix_words(state, memory, command + layout.BITMAP_COLORS, 16)
-    state = mix_words(state, memory, command + layout.BITMAP_REGION, 8)
-    state = mix(state, byte(memory, command + layout.BITMAP_SMOOTHED))
-    return mix(state, texture_hash(memory, word(memory, command + layout.BITMAP_HANDLE)))
+    if command_kind(memory, command) != RenderCommand.RenderBitmap:
+        return mix(state, word(memory, command + DrawRect.color))
+    state = mix_words(state, memory, command + RenderBitmap.color_transform, 16)
+    state = mix_words(state, memory, command + RenderBitmap.region, 8)
+    state = mix(state, byte(memory, command + RenderBitmap.smoothing))
+    return mix(state, texture_hash(memory, word(memory, command + RenderBitmap.bitmap)))
 
 
 @inner
 def _is_invisible(memory: Words, command: int, path: int) -> bool:
     if not path:
         return False
-    colors = command + layout.SHAPE_COLORS
+    colors = command + RenderShape.color_transform
     if short(memory, colors + 6) <= 0 and short(memory, colors + 14) <= 0:
         return True
-    return fill_kind(memory, path) == layout.FILL_BITMAP and not word(
-        memory, path + layout.PATH_TEXTURE
+    return fill_kind(memory, path) == FillStyle.Bitmap and not word(
+        memory, path + ShapePath.texture
     )
 
 
 @inner
 def _push_commands(memory: Words, pending: list[int], vec: int) -> None:
-    first = word(memory, vec + layout.VEC_POINTER)
-    for index in range(word(memory, vec + layout.VEC_LENGTH) - 1, -1, -1):
-        pending.append(first + index * layout.COMMAND_SIZE)
+    first = word(memory, vec + Vec.ptr)
+    for index in range(word(memory, vec + Vec.len) - 1, -1, -1):
+        pending.append(first + index * RenderCommand.SIZE)
 
 
 @inner
@@ -222,13 +238,13 @@ def _flatten(memory: Words, command_list: int) -> tuple[list[int], int]:
         flat.append(command)
         kind = command_kind(memory, command) if command > 0 else 0
         bound += max(1, len(_paths(memory, command))) if command > 0 else 1
-        if kind in (layout.COMMAND_BLEND, layout.COMMAND_ALPHA_MASK):
+        if kind in (RenderCommand.Blend, RenderCommand.RenderAlphaMask):
             pending.append(_END_GROUP)
-            if kind == layout.COMMAND_ALPHA_MASK:
+            if kind == RenderCommand.RenderAlphaMask:
                 pending.append(_END_GROUP)
-                _push_commands(memory, pending, command + layout.GROUP_MASK_COMMANDS)
+                _push_commands(memory, pending, command + RenderAlphaMask.mask_commands)
                 pending.append(_BEGIN_MASK)
-            _push_commands(memory, pending, command + layout.GROUP_COMMANDS)
+            _push_commands(memory, pending, command + Blend.commands)
     return flat, bound
 
 
@@ -283,7 +299,10 @@ def _merge_filtered(
 ) -> int:
     """Replace a filtered group's items by one. Return the new number of items."""
     group, parent = scopes[index], scopes[scopes[index].parent]
-    state, box = mix_words(group.hash, memory, group.command + layout.GROUP_COLORS, 16), NOTHING
+    state, box = (
+        mix_words(group.hash, memory, group.command + FilterGroup.color_transform, 16),
+        NOTHING,
+    )
     for item in items[group.first_item : count]:
         state, box = mix(state, item.hash), union(box, box_of(item.box))
     margin = reach(memory, group.command, max(view[0], view[3]))
@@ -311,7 +330,7 @@ def _survey_mask(
         index += 1
         if command < 0:
             continue
-        if command_kind(memory, command) == layout.COMMAND_ACTIVATE_MASK:
+        if command_kind(memory, command) == RenderCommand.ActivateMask:
             break
         for path in _paths(memory, command):
             if not line_width(memory, command, path):
@@ -344,9 +363,9 @@ def build_scene(
         index += 1
         kind = command_kind(memory, command) if command > 0 else command
         limit = box_of(scopes[current].limit)
-        opens, mode = WHOLE, layout.BLEND_LAYER
+        opens, mode = WHOLE, BlendMode.Layer
 
-        if kind == layout.COMMAND_POP_MASK or (kind == _END_GROUP and not in_outline):
+        if kind == RenderCommand.PopMask or (kind == _END_GROUP and not in_outline):
             for _ in range(2 if kind != _END_GROUP and scopes[current].kind == MASK_LAYER else 1):
                 if scopes[current].kind >= LAYER:
                     _fit_layer(items, count, scopes[current])
@@ -356,7 +375,7 @@ def build_scene(
             in_outline = False
         elif in_outline and (command < 0 or scopes[current].kind != MASK_LAYER):
             continue
-        elif kind == layout.COMMAND_PUSH_MASK:
+        elif kind == RenderCommand.PushMask:
             index, paths, outline, path, state, box = _survey_mask(memory, commands, index, view)
             limit = pixels_touched(box, limit)
             if paths > 1:  # a clip can intersect paths, but not unite them
@@ -367,7 +386,7 @@ def build_scene(
                 if paths and not path and placement(memory, outline)[1:3] == (0.0, 0.0):
                     _store(clip.inside, box)
                 current, scope_count = scope_count, scope_count + 1
-        elif kind == layout.COMMAND_DEACTIVATE_MASK or kind == _BEGIN_MASK:
+        elif kind == RenderCommand.DeactivateMask or kind == _BEGIN_MASK:
             in_outline = kind != _BEGIN_MASK
             if scopes[current].kind == LAYER:
                 opens, limit = MASK_LAYER, _fit_layer(items, count, scopes[current])
@@ -377,11 +396,11 @@ def build_scene(
                 scopes, scope_count, current, FILTERED, command, limit, np.uint64(0)
             ).first_item = count
             current, scope_count = scope_count, scope_count + 1
-        elif kind in (layout.COMMAND_BLEND, layout.COMMAND_ALPHA_MASK):
+        elif kind in (RenderCommand.Blend, RenderCommand.RenderAlphaMask):
             opens = WHOLE if in_outline else LAYER
-            if kind == layout.COMMAND_BLEND and not word(memory, command + layout.GROUP_SHADER):
-                mode = byte(memory, command + layout.GROUP_BLEND_MODE)
-            if mode in (layout.BLEND_ALPHA, layout.BLEND_ERASE) and not (
+            if kind == RenderCommand.Blend and not word(memory, command + Blend.shader):
+                mode = byte(memory, command + Blend.mode)
+            if mode in (BlendMode.Alpha, BlendMode.Erase) and not (
                 is_bitmap or scopes[current].in_layer
             ):
                 limit = NOTHING  # these act only on a layer

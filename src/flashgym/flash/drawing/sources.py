@@ -13,7 +13,7 @@ import numpy as np
 
 from flashgym.flash.drawing import pixels
 from flashgym.flash.drawing.cache import RecentlyUsed
-from flashgym.flash.engine import layout
+from flashgym.flash.engine.layout.render import FillStyle, Gradient, GradientRecord
 from flashgym.flash.engine.memory import Memory
 from flashgym.graphics import skia
 
@@ -78,15 +78,15 @@ def texture_image(
 def gradient_shader(memory: Memory, style: int, colors: int, recoloring: bytes) -> skia.Shader:
     """The gradient in a fill style, with a radius of 1."""
     first = memory.word(style)
-    kind = first & 0xFF if first >> 31 else layout.FILL_FOCAL
-    gradient, focus = style + layout.FILL_VALUE, 0.0
-    if kind == layout.FILL_FOCAL:
+    kind = first & 0xFF if first >> 31 else FillStyle.FocalGradient
+    gradient, focus = style + FillStyle.value, 0.0
+    if kind == FillStyle.FocalGradient:
         gradient = style
-        focus = struct.unpack_from("<h", memory.bytes, style + layout.FILL_FOCAL_POINT)[0] / 256
-    stops = memory.items(gradient, layout.GRADIENT_STOP_SIZE)
+        focus = struct.unpack_from("<h", memory.bytes, style + FillStyle.focal_point)[0] / 256
+    stops = memory.items(gradient, GradientRecord.SIZE)
     records = bytes(memory.bytes[stops.start : stops.stop])
-    spread = memory.bytes[gradient + layout.GRADIENT_SPREAD]
-    in_linear_light = memory.bytes[gradient + layout.GRADIENT_INTERPOLATION]
+    spread = memory.bytes[gradient + Gradient.spread]
+    in_linear_light = memory.bytes[gradient + Gradient.interpolation]
     key = kind, records, focus, spread, in_linear_light, recoloring
     shader = _cache.get(key)
     if shader is None:
@@ -101,7 +101,7 @@ def gradient_shader(memory: Memory, style: int, colors: int, recoloring: bytes) 
             for _, color in ramp
         ]
         shape = values, positions, _SPREADS[spread]
-        if kind == layout.FILL_LINEAR:
+        if kind == FillStyle.LinearGradient:
             shader = skia.GradientShader.MakeLinear([(-1, 0), (1, 0)], *shape)
         else:
             centre = min(max(focus, -0.98), 0.98), 0

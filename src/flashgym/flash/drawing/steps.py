@@ -33,7 +33,18 @@ from flashgym.flash.drawing.scene import (
     placement,
 )
 from flashgym.flash.drawing.tiles import Flags, touches
-from flashgym.flash.engine import layout
+from flashgym.flash.engine.layout.handles import ShapePath
+from flashgym.flash.engine.layout.render import (
+    DrawCommand,
+    DrawPath,
+    DrawRect,
+    FillStyle,
+    LineStyle,
+    LineStyleFlag,
+    RenderCommand,
+    RenderShape,
+)
+from flashgym.flash.engine.layout.rust import Vec
 
 # A step is a row of five numbers, and a row of DETAILS real ones.
 FILL = 0  # start, end, colour
@@ -48,14 +59,14 @@ DETAILS = 8
 
 _PATH_VERSION, _EVEN_ODD = 5, 1 << 8
 _LINE, _CUBIC, _CLOSE = 1, 4, 5
-_SQUARE_PEN = 1 << layout.LINE_CAP_SHIFT | 2 << layout.LINE_JOIN_SHIFT | 4 << 24
+_SQUARE_PEN = 1 << LineStyleFlag.START_CAP_SHIFT | 2 << LineStyleFlag.JOIN_SHIFT | 4 << 24
 _WHITE = 0xFFFFFFFF
 _MAX_PLAN_SIZE = 1 << 30
 
 
 @inner
 def _segment_count(memory: Words, path: int) -> int:
-    return word(memory, path + layout.PATH_SEGMENTS + layout.VEC_LENGTH) if path else 4
+    return word(memory, path + DrawPath.commands + Vec.len) if path else 4
 
 
 @inner
@@ -66,15 +77,14 @@ def _write_outline(
     header, points = out[start:].view(np.int32), out[start + 16 :].view(np.float32)
     matrix, verb_count = multiply(view, placement(memory, command)), _segment_count(memory, path)
     point_count, closed, even_odd = 0, True, True
-    first = word(memory, path + layout.PATH_SEGMENTS + layout.VEC_POINTER) if path else 0
+    first = word(memory, path + DrawPath.commands + Vec.ptr) if path else 0
     if path:
         matrix = multiply(matrix, scaling(1 / TWIPS, 1 / TWIPS))
-        flag = byte(memory, path + layout.PATH_FLAG) != 0
+        flag = byte(memory, path + DrawPath.flag) != 0
         closed, even_odd = flag and is_stroke(memory, path), not flag
-        for segment in range(first, first + verb_count * layout.SEGMENT_SIZE, layout.SEGMENT_SIZE):
-            for at in range(
-                segment + 4, segment + 4 + 8 * segment_points(word(memory, segment)), 8
-            ):
+        for segment in range(first, first + verb_count * DrawCommand.SIZE, DrawCommand.SIZE):
+            point = segment + DrawCommand.points
+            for at in range(point, point + 8 * segment_points(word(memory, segment)), 8):
                 x, y = apply(matrix, float(word(memory, at)), float(word(memory, at + 4)))
                 points[2 * point_count], points[2 * point_count + 1] = x, y
                 point_count += 1
@@ -83,13 +93,13 @@ def _write_outline(
         for corner in ((0.0, 0.0), (width, 0.0), (width, height), (0.0, height)):
             points[2 * point_count], points[2 * point_count + 1] = apply(matrix, *corner)
             point_count += 1
-        if command_kind(memory, command) == layout.COMMAND_LINE:
+        if command_kind(memory, command) == RenderCommand.DrawLine:
             point_count, verb_count, closed = 2, 2, False
 
     verbs = start + 16 + 8 * point_count
     for index in range(verb_count):
-        verb = word(memory, first + index * layout.SEGMENT_SIZE) if path else min(index, _LINE)
-        out[verbs + index] = _CUBIC if verb == layout.SEGMENT_CUBIC else verb
+        verb = word(memory, first + index * DrawCommand.SIZE) if path else min(index, _LINE)
+        out[verbs + index] = _CUBIC if verb == DrawCommand.CubicCurveTo else verb
     if closed:
         out[verbs + verb_count] = _CLOSE
         verb_count += 1
@@ -115,15 +125,15 @@ def _describe(
     """Fill in what an item is painted with."""
     matrix = multiply(view, placement(memory, command))
     details[0] = line_width(memory, command, path) * math.sqrt(view[0] * view[3])
-    pen = word(memory, path + layout.PATH_STYLE + layout.LINE_FLAGS) if path else _SQUARE_PEN
+    pen = word(memory, path + ShapePath.style + LineStyle.flags) if path else _SQUARE_PEN
     step[0], step[4] = STROKE if details[0] else FILL, pen
-    if command_kind(memory, command) == layout.COMMAND_BITMAP:
+    if command_kind(memory, command) == RenderCommand.RenderBitmap:
         step[0], step[3] = IMAGE, command
     elif not path:
-        step[3] = word(memory, command + layout.RECT_COLOR) & _WHITE
-    elif fill_kind(memory, path) == layout.FILL_COLOR:
+        step[3] = word(memory, command + DrawRect.color) & _WHITE
+    elif fill_kind(memory, path) == FillStyle.Color:
         color = word(memory, fill_value(memory, path))
-        step[3] = transform_color(memory, command + layout.SHAPE_COLORS, color)
+        step[3] = transform_color(memory, command + RenderShape.color_transform, color)
     else:
         step[0], step[3], step[4], details[7] = SHADED, command, path, pen
         matrix = multiply(

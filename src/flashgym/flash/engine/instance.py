@@ -15,7 +15,8 @@ import wasmtime
 from wasmtime import _ffi
 
 from flashgym.errors import Error, GameCrash
-from flashgym.flash.engine import layout, watchdog
+from flashgym.flash.engine import watchdog
+from flashgym.flash.engine.layout import control
 from flashgym.flash.engine.memory import Memory
 from flashgym.flash.engine.module import address_space_limit, load_engine
 from flashgym.flash.engine.relay import Relay
@@ -30,8 +31,8 @@ _call_unchecked = reraising(
 )
 _FORMATS = {"i32": "I12x", "i64": "Q8x", "f32": "f12x", "f64": "d8x"}  # of a wasmtime_val_raw_t
 _FAULTS = {
-    layout.FAULT_MEMORY: f"it needs more than {layout.MEMORY_LIMIT >> 20} MB of memory",
-    layout.FAULT_ENDLESS_SCRIPT: "one of its scripts is in an endless loop",
+    control.FAULT_MEMORY: f"it needs more than {control.MEMORY_LIMIT >> 20} MB of memory",
+    control.FAULT_ENDLESS_SCRIPT: "one of its scripts is in an endless loop",
 }
 
 
@@ -186,7 +187,7 @@ class Instance:
         return call
 
     def _fault(self, fault: int, _: int) -> None:
-        cause = _no_more_memory() if fault == layout.FAULT_SYSTEM_MEMORY else _FAULTS[fault]
+        cause = _no_more_memory() if fault == control.FAULT_SYSTEM_MEMORY else _FAULTS[fault]
         raise GameCrash(f"The game was stopped: {cause}.")
 
     def _crash(self, error_address: int | None, trap_slot: ctypes.c_void_p) -> GameCrash:
@@ -195,7 +196,7 @@ class Instance:
         else:
             pointer = ctypes.cast(error_address or 0, ctypes.POINTER(_ffi.wasmtime_error_t))
             cause = str(wasmtime.WasmtimeError._from_ptr(pointer))
-        if self.memory.word(layout.OVERDUE):
+        if self.memory.word(control.OVERDUE):
             cause = f"one frame has taken more than {watchdog.TIME_LIMIT} seconds"
         return GameCrash(f"The game was stopped: {cause}.")
 
@@ -213,7 +214,7 @@ class Instance:
 
     def snapshot(self) -> MemoryImage:
         end = self.call["list_live_memory"]()
-        parts = struct.iter_unpack("<II", self.memory.bytes[layout.REPLY : end])
+        parts = struct.iter_unpack("<II", self.memory.bytes[control.REPLY : end])
         return tuple((start, bytes(self.memory.bytes[start:stop])) for start, stop in parts)
 
     def restore(self, image: MemoryImage) -> None:
@@ -224,7 +225,7 @@ class Instance:
         self.restores += 1
         try:
             self.call["reset_stack"]()
-            self.call["reserve_pages"]((image[-1][0] + len(image[-1][1])) // layout.PAGE)
+            self.call["reserve_pages"]((image[-1][0] + len(image[-1][1])) // control.PAGE)
             for start, data in image:
                 self.memory.write(start, data)
         except BaseException as failure:

@@ -6,7 +6,7 @@ import struct
 
 import numpy as np
 
-from flashgym.flash.engine import layout
+from flashgym.flash.engine.layout.rust import Vec
 
 _WIDE = 1 << 31
 
@@ -49,8 +49,8 @@ class Memory:
 
     def items(self, vec: int, item_size: int) -> range:
         """The addresses of a Vec's items."""
-        start = self.word(vec + layout.VEC_POINTER)
-        return range(start, start + item_size * self.word(vec + layout.VEC_LENGTH), item_size)
+        start = self.word(vec + Vec.ptr)
+        return range(start, start + item_size * self.word(vec + Vec.len), item_size)
 
 
 def encode_avm_string(text: str, address: int) -> tuple[bytes, bytes]:

@@ -9,10 +9,12 @@ A patch file is a list of these forms:
     (@rewrite "f" "old" "new" count)        changes a run of instructions that f holds count times
 
 Inside them, `$"f"` is Ruffle's function f, `(@table $name)` a pointer to a function, and NAME
-a number from `layout`. See `syntax` for macros.
+or Type.field a number from `layout`. Numbers can be joined, without spaces, by +, - and *. See
+`syntax` for macros.
 Ruffle's functions go by their Rust names, in full or as `short_name` cuts them.
 """
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -20,8 +22,18 @@ from dataclasses import replace
 import wasmtime
 
 from flashgym.flash.engine import layout, loops, syntax, wasm
+from flashgym.flash.engine.layout import control
 
 SPARE_IMPORTS = "<WebGl2RenderingContext>::"  # never called, since there is no WebGL
+_LAYOUT_SUM = re.compile(r"(?<=[ =])[-+*\d]*\b[A-Z][-+*.\w]*")
+
+
+def _evaluate(terms: str) -> int:
+    def value(factor: str) -> int:
+        return int(factor) if factor.lstrip("-").isdigit() else layout.number(factor)
+
+    products = filter(None, terms.replace("-", "+-1*").split("+"))
+    return sum(math.prod(map(value, product.split("*"))) for product in products)
 
 
 def short_name(symbol: str) -> str:
@@ -52,9 +64,7 @@ class _Patcher:
         self.imports: dict[str, str] = {}
 
     def apply(self, text: str) -> bytes:
-        forms = list(
-            map(syntax.unparse, syntax.expand(syntax.parse(text), vars(layout).__getitem__))
-        )
+        forms = list(map(syntax.unparse, syntax.expand(syntax.parse(text), layout.number)))
         rewrites = [form for form in forms if form.startswith("(@rewrite")]
         definitions = [self._declare(form) for form in forms if form not in rewrites]
         self._borrow_imports()
@@ -68,7 +78,7 @@ class _Patcher:
         for (name, _), function in zip(bodies, functions, strict=True):
             function.name = f"flashgym::{name[1:]}"
             self.module.functions[self.indices[name]] = function
-        self.module.set_initial_pages(layout.HEAP_START // layout.PAGE)
+        self.module.set_initial_pages(control.HEAP_START // control.PAGE)
         return self.module.encode()
 
     def _make_loops_stoppable(self) -> None:
@@ -163,7 +173,7 @@ class _Patcher:
             source,
         )
         source = re.sub(r"call (\$\w+)", lambda name: f"call {self.indices[name[1]]}", source)
-        return re.sub(r"\b[A-Z][A-Z_0-9]+\b", lambda name: str(getattr(layout, name[0])), source)
+        return _LAYOUT_SUM.sub(lambda found: str(_evaluate(found[0])), source)
 
     def _assemble(self, sources: list[str]) -> list[wasm.Function]:
         """Assemble functions against the module's types, adding any that are new."""

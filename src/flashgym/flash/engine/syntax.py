@@ -1,6 +1,7 @@
 """The text of the patches: S-expressions, with macros and a switch.
 
-    (@define (@name %a %b) body...)     afterwards, (@name x y) stands for the body
+    (@define (@name %a %b) body...)     afterwards, (@name x y) stands for the body, in which
+                                        %a can also be part of a word
     (@switch value (@case N... body...)...)
         runs the case that lists the value, or none. A case must end with a branch.
 
@@ -49,7 +50,9 @@ def expand(forms: list[Form], number: Callable[[str], int]) -> list[Form]:
     def expanded(forms: list[Form], arguments: dict[str, Form]) -> Iterator[Form]:
         for form in forms:
             if isinstance(form, str):
-                yield arguments.get(form, form)
+                yield arguments.get(form) or re.sub(
+                    r"%\w+", lambda name: unparse(arguments[name[0]]), form
+                )
                 continue
             parts = list(expanded(form, arguments))
             match parts:

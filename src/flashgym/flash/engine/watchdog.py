@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from types import CodeType, FrameType
 
-from flashgym.flash.engine import layout
+from flashgym.flash.engine.layout import control
 
 TIME_LIMIT = 10  # seconds, both on the clock and of the processor's time
 _INTERVAL = 1
@@ -46,4 +46,4 @@ def _watch(call: CodeType) -> None:
         first_seen = {frame: first_seen.get(frame, now) for frame in _frames_running(call)}
         for frame, (clock, processor) in first_seen.items():
             if min(now[0] - clock, now[1] - processor) >= TIME_LIMIT:
-                frame.f_locals["self"].memory.set_word(layout.OVERDUE, 1)
+                frame.f_locals["self"].memory.set_word(control.OVERDUE, 1)

@@ -5,7 +5,17 @@ import struct
 from collections.abc import Callable, Iterator
 
 from flashgym.errors import Error
-from flashgym.flash.engine import layout
+from flashgym.flash.engine.layout import control
+from flashgym.flash.engine.layout.avm1 import (
+    Attribute,
+    Avm1Property,
+    Avm1Value,
+    NativeObject,
+    ObjectData,
+)
+from flashgym.flash.engine.layout.display import DisplayObject
+from flashgym.flash.engine.layout.handles import Avm1Answer, Avm1Path
+from flashgym.flash.engine.layout.rust import AvmStringRepr
 from flashgym.flash.engine.memory import encode_avm_string
 from flashgym.flash.variables.heap import (
     Found,
@@ -21,9 +31,9 @@ from flashgym.flash.variables.heap import (
 )
 
 _BUILT_IN = {
-    layout.NATIVE_CLIP: ("_x", "_y", "_rotation", "_visible", "_currentframe"),
-    layout.NATIVE_BUTTON: ("_x", "_y", "_visible"),
-    layout.NATIVE_TEXT: ("text",),
+    NativeObject.MovieClip: ("_x", "_y", "_rotation", "_visible", "_currentframe"),
+    NativeObject.Button: ("_x", "_y", "_visible"),
+    NativeObject.EditText: ("text",),
 }
 _MORE_BUILT_IN = (
     "_width",
@@ -41,23 +51,23 @@ _HEADER = struct.Struct("<I4xI")
 
 class Avm1Heap(Heap):
     def _root_clip(self) -> int:
-        return self.instance.call["avm1_root"](layout.KIND_STAGE, self.stage)
+        return self.instance.call["avm1_root"](DisplayObject.Stage, self.stage)
 
     def _request(self, paths: list[tuple[int, Names]]) -> bytes | None:
         """All of a request but its header, or None if it is too large for one call."""
-        size = sum(8 + layout.STRING_SIZE * len(names) for _, names in paths)
+        size = sum(Avm1Path.names + AvmStringRepr.SIZE * len(names) for _, names in paths)
         table, characters = bytearray(), bytearray()
         for start, names in paths:
             table += struct.pack("<II", start, len(names))
             for name in names:
                 string, text = encode_avm_string(
-                    name, layout.REQUEST + _HEADER.size + size + len(characters)
+                    name, control.REQUEST + _HEADER.size + size + len(characters)
                 )
                 table += string
                 characters += text
         if (
-            _HEADER.size + size + len(characters) > layout.REQUEST_SIZE
-            or len(paths) * layout.ANSWER_SIZE > layout.REPLY_SIZE
+            _HEADER.size + size + len(characters) > control.REQUEST_SIZE
+            or len(paths) * Avm1Answer.SIZE > control.REPLY_SIZE
         ):
             return None
         return bytes(table + characters)
@@ -70,7 +80,7 @@ class Avm1Heap(Heap):
             first, second = self._finder(paths[:half]), self._finder(paths[half:])
             return lambda: first() + second()
         lengths = [len(names) for _, names in paths]
-        reply_end = layout.REPLY + len(paths) * layout.ANSWER_SIZE
+        reply_end = control.REPLY + len(paths) * Avm1Answer.SIZE
         found: list[Found | Missing] = []
         plain_reply = None  # the last reply, unless it pointed to something that may have changed
 
@@ -78,9 +88,9 @@ class Avm1Heap(Heap):
             nonlocal found, plain_reply
             if not (root := self._root_clip()):
                 return [Missing(0)] * len(paths)
-            memory.write(layout.REQUEST, _HEADER.pack(root, len(paths)) + request)
+            memory.write(control.REQUEST, _HEADER.pack(root, len(paths)) + request)
             self.ask("read_avm1")
-            reply = memory.bytes[layout.REPLY : reply_end].tobytes()
+            reply = memory.bytes[control.REPLY : reply_end].tobytes()
             if reply != plain_reply:
                 plain_reply = None  # in case Ctrl-C comes between the next two assignments
                 found = [
@@ -89,7 +99,7 @@ class Avm1Heap(Heap):
                         _ANSWER.iter_unpack(reply), lengths, strict=True
                     )
                 ]
-                is_plain = max(reply[:: layout.ANSWER_SIZE], default=0) < layout.AVM1_STRING
+                is_plain = max(reply[:: Avm1Answer.SIZE], default=0) < Avm1Value.String
                 plain_reply = reply if is_plain else None
             return found
 
@@ -99,14 +109,14 @@ class Avm1Heap(Heap):
         return self._finder([(0, names) for names in paths])
 
     def _decode(self, kind: int, flag: bool, address: int, number: float) -> Found:
-        if kind == layout.AVM1_NUMBER:
+        if kind == Avm1Value.Number:
             return as_number(number)
-        if kind == layout.AVM1_BOOLEAN:
+        if kind == Avm1Value.Bool:
             return flag
-        if kind == layout.AVM1_STRING:
+        if kind == Avm1Value.String:
             return self.memory.avm_string(address)
-        if kind == layout.AVM1_OBJECT:
-            return Reference(self.memory.bytes[address + layout.AVM1_NATIVE_KIND], address)
+        if kind == Avm1Value.Object:
+            return Reference(self.memory.bytes[address + ObjectData.native_kind], address)
         return None
 
     def roots(self) -> dict[str, Reference]:
@@ -121,16 +131,20 @@ class Avm1Heap(Heap):
     def _properties(self, owner: Reference) -> Iterator[tuple[str, int]]:
         """The name and address of each property that the game has made."""
         memory = self.memory
-        for entry in memory.items(owner.address + layout.AVM1_PROPERTIES, layout.PROPERTY_SIZE):
-            if not memory.bytes[entry + layout.PROPERTY_ATTRIBUTES] & layout.PROPERTY_HIDDEN:
-                yield memory.avm_string(memory.word(entry + layout.PROPERTY_NAME)), entry
+        for entry in memory.items(owner.address + ObjectData.properties, Avm1Property.SIZE):
+            if not memory.bytes[entry + Avm1Property.attributes] & Attribute.DONT_ENUM:
+                yield memory.avm_string(memory.word(entry + Avm1Property.name)), entry
 
     def _display_names(self, owner: Reference) -> list[str]:
         names = list(_BUILT_IN.get(owner.kind, ()))
-        if owner.kind == layout.NATIVE_CLIP:
-            clip = self.memory.word(owner.address + layout.AVM1_NATIVE)
-            for kind, child in display_children(self.memory, layout.KIND_MOVIE_CLIP, clip):
-                if kind in (layout.KIND_MOVIE_CLIP, layout.KIND_AVM1_BUTTON, layout.KIND_EDIT_TEXT):
+        if owner.kind == NativeObject.MovieClip:
+            clip = self.memory.word(owner.address + ObjectData.native)
+            for kind, child in display_children(self.memory, DisplayObject.MovieClip, clip):
+                if kind in (
+                    DisplayObject.MovieClip,
+                    DisplayObject.Avm1Button,
+                    DisplayObject.EditText,
+                ):
                     names.append(display_name(self.memory, child))
         return list(filter(None, names))
 
@@ -144,9 +158,9 @@ class Avm1Heap(Heap):
         to_ask = self._display_names(owner)
         for name, entry in self._properties(owner):
             kind, flag, address, number, _ = _ANSWER.unpack_from(memory.bytes, entry)
-            if kind == layout.AVM1_CLIP:
+            if kind == Avm1Value.MovieClip:
                 to_ask.append(name)
-            elif not memory.word(entry + layout.PROPERTY_GETTER):
+            elif not memory.word(entry + Avm1Property.getter):
                 stored[name] = self._decode(kind, flag, address, number)
         for name in to_ask:
             with contextlib.suppress(ScriptNeeded):
@@ -156,7 +170,7 @@ class Avm1Heap(Heap):
         for name, found in stored.items():
             if not (
                 isinstance(found, Reference)
-                and found.kind == layout.NATIVE_FUNCTION
+                and found.kind == NativeObject.Function
                 and not self._has_data(found)
             ):
                 yield name, found
@@ -166,20 +180,20 @@ class Avm1Heap(Heap):
         return any(name != "prototype" for name, _ in self._properties(function))
 
     def is_array(self, owner: Reference) -> bool:
-        return owner.kind == layout.NATIVE_ARRAY
+        return owner.kind == NativeObject.Array
 
     def assign(self, names: Names, value: Plain) -> bool:
         owner = self.find(names[:-1])
         assert isinstance(owner, Reference)
         if isinstance(value, bool):
-            packed = struct.pack("<B?", layout.AVM1_BOOLEAN, value)
+            packed = struct.pack("<B?", Avm1Value.Bool, value)
         elif isinstance(value, str):
-            packed = struct.pack("<II", layout.AVM1_STRING, self.new_string(value))
+            packed = struct.pack("<II", Avm1Value.String, self.new_string(value))
         elif value is None:
-            packed = struct.pack("<B", layout.AVM1_NULL)
+            packed = struct.pack("<B", Avm1Value.Null)
         else:
-            packed = struct.pack("<I4xd", layout.AVM1_NUMBER, value)
+            packed = struct.pack("<I4xd", Avm1Value.Number, value)
         header = struct.pack("<I4xII", self._root_clip(), owner.address, self.new_string(names[-1]))
-        self.memory.write(layout.REQUEST, header + packed)
+        self.memory.write(control.REQUEST, header + packed)
         self.instance.call["write_avm1"]()
-        return self.memory.bytes[layout.REPLY] == 255
+        return self.memory.bytes[control.REPLY] == 255

@@ -10,8 +10,27 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.layout import control
+from flashgym.flash.engine.layout.avm2 import (
+    ArrayObjectData,
+    Avm2Object,
+    Avm2Property,
+    Avm2Value,
+    ClassData,
+    ClassObjectData,
+    DynamicEntry,
+    DynamicKey,
+    NamespaceData,
+    ScriptObjectData,
+    StageObjectData,
+    TraitEntry,
+    VectorObjectData,
+    VTableData,
+)
+from flashgym.flash.engine.layout.display import AVM2_OBJECTS, DisplayObject, EditTextData
+from flashgym.flash.engine.layout.handles import Avm2Request
+from flashgym.flash.engine.layout.rust import AvmStringRepr, AvmValue, RawTable, Vec
 from flashgym.flash.engine.memory import encode_avm_string
 from flashgym.flash.variables.heap import (
     Found,
@@ -29,8 +48,8 @@ from flashgym.flash.variables.heap import (
 _VALUE = struct.Struct("<B?xxiI")
 _ABSENT = Missing(0)
 _BUILT_IN = {
-    layout.KIND_EDIT_TEXT: ("text",),
-    layout.KIND_MOVIE_CLIP: ("x", "y", "rotation", "visible", "currentFrame"),
+    DisplayObject.EditText: ("text",),
+    DisplayObject.MovieClip: ("x", "y", "rotation", "visible", "currentFrame"),
 }
 _ENGINE_PACKAGES = ("flash", "__AS3__", "__ruffle__")
 # Private slots of Ruffle's own display classes.
@@ -59,22 +78,22 @@ class Avm2Heap(Heap):
 
     def _value(self, address: int) -> Found:
         kind, flag, first, second = _VALUE.unpack_from(self.memory.bytes, address)
-        if kind == layout.AVM2_OBJECT:
+        if kind == Avm2Value.Object:
             return Reference(first, second)
-        if kind == layout.AVM2_INTEGER:
+        if kind == Avm2Value.Integer:
             return int(first)
-        if kind == layout.AVM2_NUMBER:
-            return as_number(self.memory.double(address + 8))
-        if kind == layout.AVM2_STRING:
+        if kind == Avm2Value.Number:
+            return as_number(self.memory.double(address + AvmValue.number))
+        if kind == Avm2Value.String:
             return self.memory.avm_string(first)
-        return flag if kind == layout.AVM2_BOOLEAN else None
+        return flag if kind == Avm2Value.Bool else None
 
     # Hash tables. Their entries lie below their control bytes, in reverse order.
 
     def _entries(self, table: int, size: int) -> Iterator[tuple[int, int]]:
-        controls, mask = self.memory.word(table), self.memory.word(table + 4)
-        for index, control in enumerate(bytes(self.memory.read(controls, mask + 1 if mask else 0))):
-            if control < 0x80:
+        controls, mask = self.memory.word(table), self.memory.word(table + RawTable.bucket_mask)
+        for index, tag in enumerate(bytes(self.memory.read(controls, mask + 1 if mask else 0))):
+            if tag < 0x80:
                 yield index, controls - (index + 1) * size
 
     def _entry(self, table: int, size: int, key_of: Callable[[int], str | None], name: str) -> int:
@@ -100,46 +119,51 @@ class Avm2Heap(Heap):
         return self.memory.avm_string(self.memory.words[entry >> 2])
 
     def _dynamic_name(self, entry: int) -> str | None:
-        kind, key = self.memory.word(entry), self.memory.word(entry + 4)
-        if kind == layout.KEY_STRING:
+        kind, key = self.memory.word(entry), self.memory.word(entry + DynamicEntry.key)
+        if kind == DynamicKey.String:
             return self.memory.avm_string(key)
-        return str(key) if kind == layout.KEY_INTEGER else None
+        return str(key) if kind == DynamicKey.Uint else None
 
     def _traits(self, owner: Reference) -> int:
-        return self.memory.words[(owner.address + layout.OBJECT_VTABLE) >> 2] + layout.VTABLE_TRAITS
+        return (
+            self.memory.words[(owner.address + ScriptObjectData.vtable) >> 2]
+            + VTableData.resolved_traits
+        )
 
     def _trait(self, entry: int) -> tuple[int, int, int]:
         """Namespace, kind and slot. Of several with one name, the first is the subclass's."""
-        words, first = self.memory.words, (entry >> 2) + 1
-        if words[(entry + layout.TRAIT_COUNT) >> 2] > 2:  # no longer stored in place
+        words, first = self.memory.words, (entry + TraitEntry.items) >> 2
+        if words[(entry + TraitEntry.len) >> 2] > 2:  # no longer stored in place
             first = words[first] >> 2
         return words[first], words[first + 1], words[first + 2]
 
     def _elements(self, owner: Reference) -> range:
         memory, address = self.memory, owner.address
-        if owner.kind == layout.OBJECT_VECTOR:
-            return memory.items(address + layout.VECTOR_ELEMENTS, layout.VALUE_SIZE)
-        if owner.kind == layout.OBJECT_ARRAY and not memory.word(address + layout.ARRAY_IS_SPARSE):
-            return memory.items(address + layout.ARRAY_ELEMENTS, layout.VALUE_SIZE)
+        if owner.kind == Avm2Object.VectorObject:
+            return memory.items(address + VectorObjectData.storage, AvmValue.SIZE)
+        if owner.kind == Avm2Object.ArrayObject and not memory.word(
+            address + ArrayObjectData.is_sparse
+        ):
+            return memory.items(address + ArrayObjectData.storage, AvmValue.SIZE)
         return range(0)
 
     def _display(self, owner: Reference) -> Reference | None:
-        if owner.kind != layout.OBJECT_DISPLAY:
+        if owner.kind != Avm2Object.StageObject:
             return None
-        at = owner.address + layout.DISPLAY_OF_OBJECT
-        return Reference(self.memory.word(at), self.memory.word(at + 4))
+        at = owner.address + StageObjectData.display_object
+        return Reference(self.memory.word(at), self.memory.word(at + DisplayObject.data))
 
     def _object_of(self, display: Reference) -> Reference | None:
         kind, address = display
-        if kind not in layout.DISPLAY_AVM2_OBJECT:
+        if kind not in AVM2_OBJECTS:
             return None
         if (
-            kind == layout.KIND_EDIT_TEXT
-            and self.memory.word(address + layout.TEXT_OBJECT_KIND) != 1
+            kind == DisplayObject.EditText
+            and self.memory.word(address + EditTextData.object_kind) != 1
         ):
             return None
-        found = self.memory.word(address + layout.DISPLAY_AVM2_OBJECT[kind])
-        return Reference(layout.OBJECT_DISPLAY, found) if found else None
+        found = self.memory.word(address + AVM2_OBJECTS[kind])
+        return Reference(Avm2Object.StageObject, found) if found else None
 
     def _children(self, owner: Reference) -> list[Reference]:
         display = self._display(owner)
@@ -151,37 +175,39 @@ class Avm2Heap(Heap):
         memory = self.memory
         if _is_index(name) and self.is_array(owner):
             elements = self._elements(owner)
-            is_vector = owner.kind == layout.OBJECT_VECTOR
-            vec = owner.address + (layout.VECTOR_ELEMENTS if is_vector else layout.ARRAY_ELEMENTS)
+            is_vector = owner.kind == Avm2Object.VectorObject
+            vec = owner.address + (
+                VectorObjectData.storage if is_vector else ArrayObjectData.storage
+            )
             guards += (
-                owner.address + layout.ARRAY_IS_SPARSE,
-                vec + layout.VEC_POINTER,
-                vec + layout.VEC_LENGTH,
+                owner.address + ArrayObjectData.is_sparse,
+                vec + Vec.ptr,
+                vec + Vec.len,
             )
             return elements[int(name)] if int(name) < len(elements) else 0
         # Of the two tables, the dynamic one is searched first: it is nearly always empty.
-        table = owner.address + layout.OBJECT_DYNAMIC
-        if entry := self._entry(table, layout.DYNAMIC_ENTRY_SIZE, self._dynamic_name, name):
+        table = owner.address + ScriptObjectData.values
+        if entry := self._entry(table, DynamicEntry.SIZE, self._dynamic_name, name):
             controls = memory.word(table)
-            control = controls + (controls - entry) // layout.DYNAMIC_ENTRY_SIZE - 1
-            guards += (table, table + 4, control, entry, entry + 4)
-            return entry + layout.DYNAMIC_VALUE
+            tag = controls + (controls - entry) // DynamicEntry.SIZE - 1
+            guards += (table, table + RawTable.bucket_mask, tag, entry, entry + DynamicEntry.key)
+            return entry + DynamicEntry.value
         trait = self._find_trait(owner, name)
-        if trait and trait[1] >= layout.TRAIT_SLOT:
-            return memory.word(owner.address + layout.OBJECT_SLOTS) + layout.VALUE_SIZE * trait[2]
+        if trait and trait[1] >= Avm2Property.Slot:
+            return memory.word(owner.address + ScriptObjectData.slots) + AvmValue.SIZE * trait[2]
         return 0
 
     def _find_trait(self, owner: Reference, name: str) -> tuple[int, int, int] | None:
         if _is_index(name):
             return None
-        entry = self._entry(self._traits(owner), layout.TRAIT_ENTRY_SIZE, self._trait_name, name)
+        entry = self._entry(self._traits(owner), TraitEntry.SIZE, self._trait_name, name)
         return self._trait(entry) if entry else None
 
     def _compute(self, owner: Reference, name: str) -> Found | Missing:
         """A member that has no address: a getter, a child, or an element of a sparse array."""
         if trait := self._find_trait(owner, name):
-            return _ABSENT if trait[1] == layout.TRAIT_METHOD else self._get(owner, trait[0], name)
-        if owner.kind == layout.OBJECT_ARRAY and _is_index(name) and not self._elements(owner):
+            return _ABSENT if trait[1] == Avm2Property.Method else self._get(owner, trait[0], name)
+        if owner.kind == Avm2Object.ArrayObject and _is_index(name) and not self._elements(owner):
             found = self._get(owner, self._public(), name)
             return _ABSENT if found is None else found
         for index, child in enumerate(self._children(owner)):
@@ -196,25 +222,27 @@ class Avm2Heap(Heap):
         return trait[0]
 
     def _request(self, owner: Reference, namespace: int, name: int) -> bytes:
-        value = struct.pack("<III4x", layout.AVM2_OBJECT, *owner)
+        value = struct.pack("<III4x", Avm2Value.Object, *owner)
         return value + struct.pack("<II8xII", 1, namespace, name, 0)
 
     def _get(self, owner: Reference, namespace: int, name: str) -> Found | Missing:
-        at = layout.REQUEST + 40
-        string, characters = encode_avm_string(name, at + layout.STRING_SIZE)
-        self.memory.write(layout.REQUEST, self._request(owner, namespace, at) + string + characters)
+        at = control.REQUEST + Avm2Request.value
+        string, characters = encode_avm_string(name, at + AvmStringRepr.SIZE)
+        self.memory.write(
+            control.REQUEST, self._request(owner, namespace, at) + string + characters
+        )
         self.ask("read_avm2")
         return (
             _ABSENT
-            if self.memory.bytes[layout.REPLY] == layout.AVM2_THREW
-            else self._value(layout.REPLY)
+            if self.memory.bytes[control.REPLY] == Avm2Value.ABSENT
+            else self._value(control.REPLY)
         )
 
     def _stage(self) -> Reference | None:
-        return self._object_of(Reference(layout.KIND_STAGE, self.stage))
+        return self._object_of(Reference(DisplayObject.Stage, self.stage))
 
     def _root(self) -> Reference | None:
-        children = display_children(self.memory, layout.KIND_STAGE, self.stage)
+        children = display_children(self.memory, DisplayObject.Stage, self.stage)
         root = next(
             (each for each in children if display_name(self.memory, each.address) == "root1"), None
         )
@@ -223,19 +251,17 @@ class Avm2Heap(Heap):
     def _full_name(self, item: int) -> Names:
         """The package and name of the class at this address in the engine's list."""
         memory = self.memory
-        definition = memory.word(memory.word(item) + layout.CLASS_OF_OBJECT)
-        namespace = memory.word(definition + layout.CLASS_NAMESPACE)
-        package = (
-            memory.avm_string(memory.word(namespace + layout.NAMESPACE_URI)) if namespace else ""
-        )
+        definition = memory.word(memory.word(item) + ClassObjectData.class_)
+        namespace = memory.word(definition + ClassData.namespace)
+        package = memory.avm_string(memory.word(namespace + NamespaceData.uri)) if namespace else ""
         return (
             *filter(None, package.split(".")),
-            memory.avm_string(memory.word(definition + layout.CLASS_NAME)),
+            memory.avm_string(memory.word(definition + ClassData.local_name)),
         )
 
     def _classes(self) -> Iterator[tuple[Names, int]]:
         """The full name of each of the game's classes, and its place in the engine's list."""
-        for index, item in enumerate(self.memory.items(layout.CLASSES, 4)):
+        for index, item in enumerate(self.memory.items(control.CLASSES, 4)):
             full = self._full_name(item)
             if not (full[0] in _ENGINE_PACKAGES and full[1:]):
                 yield full, index
@@ -243,7 +269,7 @@ class Avm2Heap(Heap):
     def _class(self, names: Names) -> tuple[Reference, int] | None:
         """The class that a path starts with, in full or by its last name, and the names it
         takes."""
-        items, key = self.memory.items(layout.CLASSES, 4), ".".join(names)
+        items, key = self.memory.items(control.CLASSES, 4), ".".join(names)
         index = self._hints.get((0, key), len(items))
         if index >= len(items) or not _names_taken(self._full_name(items[index]), names):
             matches = [
@@ -261,7 +287,7 @@ class Avm2Heap(Heap):
                 index = exact[0]
             self._hint(0, key, index)
         taken = _names_taken(self._full_name(items[index]), names)
-        return Reference(layout.OBJECT_CLASS, self.memory.word(items[index])), taken
+        return Reference(Avm2Object.ClassObject, self.memory.word(items[index])), taken
 
     def _start(self, names: Names) -> tuple[Reference | None, int]:
         if names[0] == "root":
@@ -280,7 +306,7 @@ class Avm2Heap(Heap):
         for position in range(taken, len(names)):
             if not (address := self._locate(owner, names[position], guards)):
                 if not position:  # it may yet turn out to be a class
-                    guards.append(layout.CLASSES + layout.VEC_LENGTH)
+                    guards.append(control.CLASSES + Vec.len)
                 return functools.partial(self._finish, owner, position, names)
             if position == len(names) - 1:
                 return functools.partial(self._value, address)
@@ -310,7 +336,7 @@ class Avm2Heap(Heap):
             nonlocal endings, guards, expected, restores
             words = self.memory.array
             if restores != self.instance.restores or words.take(guards).tobytes() != expected:
-                addresses = [layout.COLLECTIONS]
+                addresses = [control.COLLECTIONS]
                 endings = [self._trace(names, addresses) for names in paths]
                 guards = np.array(addresses) >> 2
                 expected, restores = words.take(guards).tobytes(), self.instance.restores
@@ -322,12 +348,13 @@ class Avm2Heap(Heap):
         root, stage = self._root(), self._stage()
         if not (root and stage):
             return {}
-        items = self.memory.items(layout.CLASSES, 4)
+        items = self.memory.items(control.CLASSES, 4)
         roots = {"root": root}
         for full, index in self._classes():
             if all(name.isidentifier() for name in full):
                 roots.setdefault(
-                    ".".join(full), Reference(layout.OBJECT_CLASS, self.memory.word(items[index]))
+                    ".".join(full),
+                    Reference(Avm2Object.ClassObject, self.memory.word(items[index])),
                 )
         return roots | {"stage": stage}
 
@@ -336,13 +363,13 @@ class Avm2Heap(Heap):
         return [*roots, *(name.rpartition(".")[2] for name in roots), *self.names(roots["root"])]
 
     def names(self, owner: Reference) -> list[str]:
-        traits = self._entries(self._traits(owner), layout.TRAIT_ENTRY_SIZE)
+        traits = self._entries(self._traits(owner), TraitEntry.SIZE)
         return [
             *(name for name, _ in self.members(owner)),
             *(
                 self._trait_name(entry)
                 for _, entry in traits
-                if self._trait(entry)[1] != layout.TRAIT_METHOD
+                if self._trait(entry)[1] != Avm2Property.Method
             ),
         ]
 
@@ -353,25 +380,23 @@ class Avm2Heap(Heap):
         }
         display = self._display(owner)
         getters = _BUILT_IN.get(display.kind, ("x", "y")) if display else ()
-        for _, entry in self._entries(self._traits(owner), layout.TRAIT_ENTRY_SIZE):
+        for _, entry in self._entries(self._traits(owner), TraitEntry.SIZE):
             namespace, kind, slot = self._trait(entry)
-            if kind >= layout.TRAIT_SLOT:
+            if kind >= Avm2Property.Slot:
                 found[self._trait_name(entry)] = self._value(
-                    memory.word(owner.address) + layout.VALUE_SIZE * slot
+                    memory.word(owner.address) + AvmValue.SIZE * slot
                 )
             elif (
                 getters
-                and kind != layout.TRAIT_METHOD
+                and kind != Avm2Property.Method
                 and (name := self._trait_name(entry)) in getters
             ):
                 with contextlib.suppress(ScriptNeeded):
                     if not isinstance(value := self._get(owner, namespace, name), Missing):
                         found[name] = value
-        for _, entry in self._entries(
-            owner.address + layout.OBJECT_DYNAMIC, layout.DYNAMIC_ENTRY_SIZE
-        ):
+        for _, entry in self._entries(owner.address + ScriptObjectData.values, DynamicEntry.SIZE):
             if (key := self._dynamic_name(entry)) is not None:
-                found[key] = self._value(entry + layout.DYNAMIC_VALUE)
+                found[key] = self._value(entry + DynamicEntry.value)
         for index, child in enumerate(self._children(owner)):
             # Unnamed children get names such as instance57, which differ from one game to the next.
             name = display_name(memory, child.address)
@@ -381,28 +406,28 @@ class Avm2Heap(Heap):
         for name, value in found.items():
             if name not in _ENGINE_SLOTS and not (
                 isinstance(value, Reference)
-                and value.kind in (layout.OBJECT_FUNCTION, layout.OBJECT_CLASS)
+                and value.kind in (Avm2Object.FunctionObject, Avm2Object.ClassObject)
             ):
                 yield name, value
 
     def is_array(self, owner: Reference) -> bool:
-        return owner.kind in (layout.OBJECT_ARRAY, layout.OBJECT_VECTOR)
+        return owner.kind in (Avm2Object.ArrayObject, Avm2Object.VectorObject)
 
     def assign(self, names: Names, value: Plain) -> bool:
         owner = self.find(names[:-1]) if names[:-1] else self._root()
         if not isinstance(owner, Reference):
             return False
         if isinstance(value, bool):
-            packed = struct.pack("<B?", layout.AVM2_BOOLEAN, value)
+            packed = struct.pack("<B?", Avm2Value.Bool, value)
         elif isinstance(value, str):
-            packed = struct.pack("<II", layout.AVM2_STRING, self.new_string(value))
+            packed = struct.pack("<II", Avm2Value.String, self.new_string(value))
         elif value is None:
-            packed = struct.pack("<B", layout.AVM2_NULL)
+            packed = struct.pack("<B", Avm2Value.Null)
         else:
-            packed = struct.pack("<I4xd", layout.AVM2_NUMBER, value)
+            packed = struct.pack("<I4xd", Avm2Value.Number, value)
         trait = self._find_trait(owner, names[-1])
         namespace = trait[0] if trait else self._public()
         self.memory.write(
-            layout.REQUEST, self._request(owner, namespace, self.new_string(names[-1])) + packed
+            control.REQUEST, self._request(owner, namespace, self.new_string(names[-1])) + packed
         )
         return not self.instance.call["write_avm2"]()

@@ -6,8 +6,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from flashgym.errors import suggest
-from flashgym.flash.engine import layout
 from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.layout.display import (
+    CHILDREN,
+    ChildContainer,
+    DisplayObject,
+    DisplayObjectBase,
+)
+from flashgym.flash.engine.layout.rust import ArcInner
 from flashgym.flash.engine.memory import Memory
 from flashgym.flash.variables.paths import MAX_PATH_LENGTH, extend_path, format_path
 from flashgym.machine import Value
@@ -40,17 +46,17 @@ def as_number(number: float) -> int | float:
 
 
 def display_children(memory: Memory, kind: int, address: int) -> list[Reference]:
-    if kind not in layout.CHILDREN:
+    if kind not in CHILDREN:
         return []
-    render_list = memory.word(address + layout.CHILDREN[kind] + layout.CHILDREN_RENDER_LIST)
+    render_list = memory.word(address + CHILDREN[kind] + ChildContainer.render_list)
     return [
-        Reference(memory.word(item), memory.word(item + 4))
-        for item in memory.items(render_list + layout.RC_VEC, 8)
+        Reference(memory.word(item), memory.word(item + DisplayObject.data))
+        for item in memory.items(render_list + ArcInner.data, DisplayObject.SIZE)
     ]
 
 
 def display_name(memory: Memory, address: int) -> str:
-    name = memory.word(address + layout.DISPLAY_NAME)
+    name = memory.word(address + DisplayObjectBase.name)
     return memory.avm_string(name) if name else ""
 
 

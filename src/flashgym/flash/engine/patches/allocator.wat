@@ -1,5 +1,7 @@
 ;; Memory. Small blocks come from one free list per size, which is several times faster than
-;; dlmalloc; large ones stay with dlmalloc. The word before every block is a tag (see layout).
+;; dlmalloc; large ones stay with dlmalloc. Every block has a BlockHeader.
+
+(@define (@header %block %field) (i32.sub %block (i32.const BlockHeader.SIZE-BlockHeader.%field)))
 
 (func $host_memory_grew (@import "memory_grew") (param i32 i32))
 
@@ -45,42 +47,40 @@
     (then
       (local.set $block (call $"<Dlmalloc<System>>::malloc" (i32.const SLAB_SIZE)))
       (@set SLAB_END (i32.add (local.get $block) (i32.const SLAB_SIZE)))
-      (local.set $block (i32.add (local.get $block) (i32.const 8)))))
+      (local.set $block (i32.add (local.get $block) (i32.const BlockHeader.SIZE)))))
   (@set SLAB_NEXT (i32.add (local.get $block) (local.get $stride)))
-  (i32.store (i32.sub (local.get $block) (i32.const 4)) (i32.const 0))
+  (i32.store (@header (local.get $block) tag) (i32.const 0))
   (local.get $block))
 
-;; The word before a large block's tag holds the bytes that it counts towards a collection or,
-;; if it is overaligned, where its chunk starts.
 (func $allocate_large (param $size i32) (param $align i32) (result i32)
   (local $chunk i32) (local $block i32)
   (if (i32.gt_u (local.get $size) (i32.const MEMORY_LIMIT))
     (then (call $fail (i32.const FAULT_MEMORY))))
   (if (i32.le_u (local.get $align) (i32.const 8))
     (then (return_call $count_large
-      (call $"<Dlmalloc<System>>::malloc" (i32.add (local.get $size) (i32.const 8)))
+      (call $"<Dlmalloc<System>>::malloc" (i32.add (local.get $size) (i32.const BlockHeader.SIZE)))
       (local.get $size))))
   (local.set $chunk (call $"<Dlmalloc<System>>::malloc" (i32.add (local.get $size) (local.get $align))))
   (local.set $block (i32.and
     (i32.add (local.get $chunk) (local.get $align)) (i32.sub (i32.const 0) (local.get $align))))
-  (i32.store (i32.sub (local.get $block) (i32.const 8)) (local.get $chunk))
-  (i32.store (i32.sub (local.get $block) (i32.const 4)) (i32.const TAG_OVERALIGNED))
+  (i32.store (@header (local.get $block) counted) (local.get $chunk))
+  (i32.store (@header (local.get $block) tag) (i32.const BlockHeader.OVERALIGNED))
   (local.get $block))
 
 (func $count_large (param $chunk i32) (param $size i32) (result i32)
   (local.set $size (select (i32.const 0) (local.get $size) (@get UNCOUNTED)))
   (@set LARGE_BYTES (i32.add (@get LARGE_BYTES) (local.get $size)))
   (i64.store (local.get $chunk) (i64.extend_i32_u (local.get $size)))
-  (i32.add (local.get $chunk) (i32.const 8)))
+  (i32.add (local.get $chunk) (i32.const BlockHeader.SIZE)))
 
 (func $uncount_large (param $block i32) (result i32) (local $chunk i32)
-  (local.set $chunk (i32.sub (local.get $block) (i32.const 8)))
+  (local.set $chunk (@header (local.get $block) counted))
   (@set LARGE_BYTES (i32.sub (@get LARGE_BYTES) (i32.load (local.get $chunk))))
   (i32.store (local.get $chunk) (i32.const 0))
   (local.get $chunk))
 
 (func $free (@replace "__rustc::__rdl_dealloc") (param $block i32) (param $size i32) (local $list i32)
-  (if (i32.load (i32.sub (local.get $block) (i32.const 4)))
+  (if (i32.load (@header (local.get $block) tag))
     (then (return_call $free_tagged (local.get $block) (local.get $size))))
   (if (i32.gt_u (local.get $size) (i32.const SMALL_BLOCK_LIMIT))
     (then (return_call $free_large (local.get $block))))
@@ -97,25 +97,25 @@
   (call $set_tag (local.get $block) (i32.const 0))
   (if (i32.and (local.get $tag) (i32.const 1))
     (then (return_call $free (local.get $block) (local.get $size))))
-  (if (i32.eq (local.get $tag) (i32.const TAG_OVERALIGNED))
+  (if (i32.eq (local.get $tag) (i32.const BlockHeader.OVERALIGNED))
     (then (return_call $"<Dlmalloc<System>>::free"
-      (i32.load (i32.sub (local.get $block) (i32.const 8))))))
+      (i32.load (@header (local.get $block) counted)))))
   ;; Whether a texture still shows these pixels depends on who has looked; the count must not.
   (if (i32.gt_u (local.get $size) (i32.const SMALL_BLOCK_LIMIT))
     (then (drop (call $uncount_large (local.get $block)))))
   (call $bequeath_pixels (local.get $tag) (local.get $size)))
 
 (func $free_vec (param $vec i32) (param $item_size i32)
-  (if (i32.load offset=VEC_CAPACITY (local.get $vec))
+  (if (i32.load offset=Vec.capacity (local.get $vec))
     (then (call $free
-      (i32.load offset=VEC_POINTER (local.get $vec))
-      (i32.mul (i32.load offset=VEC_CAPACITY (local.get $vec)) (local.get $item_size))))))
+      (i32.load offset=Vec.ptr (local.get $vec))
+      (i32.mul (i32.load offset=Vec.capacity (local.get $vec)) (local.get $item_size))))))
 
 (func $tag (param $block i32) (result i32)
-  (i32.load (i32.sub (local.get $block) (i32.const 4))))
+  (i32.load (@header (local.get $block) tag)))
 
 (func $set_tag (param $block i32) (param $tag i32)
-  (i32.store (i32.sub (local.get $block) (i32.const 4)) (local.get $tag)))
+  (i32.store (@header (local.get $block) tag) (local.get $tag)))
 
 (func $allocate_zeroed (@replace "__rustc::__rdl_alloc_zeroed")
   (param $size i32) (param $align i32) (result i32)
@@ -132,8 +132,8 @@
         (i32.eqz (call $tag (local.get $block))))
     (then (return_call $count_large
       (call $reallocate_chunk (call $uncount_large (local.get $block))
-        (i32.add (local.get $size) (i32.const 8)) (i32.const 8)
-        (i32.add (local.get $new_size) (i32.const 8)))
+        (i32.add (local.get $size) (i32.const BlockHeader.SIZE)) (i32.const 8)
+        (i32.add (local.get $new_size) (i32.const BlockHeader.SIZE)))
       (local.get $new_size))))
   (local.set $moved (call $copy
     (call $allocate (local.get $new_size) (local.get $align)) (local.get $block) (local.get $kept)))

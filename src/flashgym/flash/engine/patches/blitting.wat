@@ -3,21 +3,21 @@
 
 (func $holds_region (param $bitmap i32) (param $left i32) (param $top i32) (param $width i32) (param $height i32) (result i32)
   (i32.and
-    (i32.and (i32.eqz (i32.load (local.get $bitmap))) ;; not borrowed
-      (i32.eq (i32.load offset=BITMAP_PIXEL_COUNT (local.get $bitmap))
-        (i32.mul (i32.load offset=BITMAP_WIDTH (local.get $bitmap)) (i32.load offset=BITMAP_HEIGHT (local.get $bitmap)))))
+    (i32.and (i32.eqz (i32.load offset=BitmapCell.borrow (local.get $bitmap))) ;; not borrowed
+      (i32.eq (i32.load offset=BitmapCell.value+BitmapRawData.pixels+Vec.len (local.get $bitmap))
+        (i32.mul (i32.load offset=BitmapCell.value+BitmapRawData.width (local.get $bitmap)) (i32.load offset=BitmapCell.value+BitmapRawData.height (local.get $bitmap)))))
     (i32.and (i32.lt_u (i32.or (i32.or (local.get $left) (local.get $top)) (i32.or (local.get $width) (local.get $height))) (i32.const 65536))
-      (i32.and (i32.le_u (i32.add (local.get $left) (local.get $width)) (i32.load offset=BITMAP_WIDTH (local.get $bitmap)))
-               (i32.le_u (i32.add (local.get $top) (local.get $height)) (i32.load offset=BITMAP_HEIGHT (local.get $bitmap)))))))
+      (i32.and (i32.le_u (i32.add (local.get $left) (local.get $width)) (i32.load offset=BitmapCell.value+BitmapRawData.width (local.get $bitmap)))
+               (i32.le_u (i32.add (local.get $top) (local.get $height)) (i32.load offset=BitmapCell.value+BitmapRawData.height (local.get $bitmap)))))))
 
 (@define (@covers %bitmap %region)
-  (call $holds_region (local.get %bitmap) (i32.load (local.get %region)) (i32.load offset=4 (local.get %region))
+  (call $holds_region (local.get %bitmap) (i32.load offset=PixelRegion.x_min (local.get %region)) (i32.load offset=PixelRegion.y_min (local.get %region))
     (local.get $width) (local.get $height)))
 
 (@define (@row_start %bitmap %region)
-  (i32.add (i32.load offset=BITMAP_PIXELS (local.get %bitmap))
-    (i32.shl (i32.add (i32.load (local.get %region))
-      (i32.mul (i32.add (i32.load offset=4 (local.get %region)) (local.get $height)) (i32.load offset=BITMAP_WIDTH (local.get %bitmap))))
+  (i32.add (i32.load offset=BitmapCell.value+BitmapRawData.pixels+Vec.ptr (local.get %bitmap))
+    (i32.shl (i32.add (i32.load offset=PixelRegion.x_min (local.get %region))
+      (i32.mul (i32.add (i32.load offset=PixelRegion.y_min (local.get %region)) (local.get $height)) (i32.load offset=BitmapCell.value+BitmapRawData.width (local.get %bitmap))))
       (i32.const 2))))
 
 (@define (@divided_by_255 %products)
@@ -36,10 +36,10 @@
   (param $gc i32) (param i32 i32) (param $source i32) (param $target i32) (param $from i32) (param $to i32) (param $blends i32)
   (local $width i32) (local $height i32) (local $read i32) (local $write i32) (local $left i32)
   (local $over v128) (local $under v128) (local $clear v128) (local $wide v128) (local $opaque v128)
-  (local.set $width (i32.sub (i32.load offset=8 (local.get $to)) (i32.load (local.get $to))))
-  (local.set $height (i32.sub (i32.load offset=12 (local.get $to)) (i32.load offset=4 (local.get $to))))
+  (local.set $width (i32.sub (i32.load offset=PixelRegion.x_max (local.get $to)) (i32.load offset=PixelRegion.x_min (local.get $to))))
+  (local.set $height (i32.sub (i32.load offset=PixelRegion.y_max (local.get $to)) (i32.load offset=PixelRegion.y_min (local.get $to))))
   (if (i32.eqz (i32.and
-        (i32.and (i32.and (local.get $blends) (i32.load8_u offset=BITMAP_TRANSPARENT (local.get $source)))
+        (i32.and (i32.and (local.get $blends) (i32.load8_u offset=BitmapCell.value+BitmapRawData.transparency (local.get $source)))
                  (i32.ne (local.get $source) (local.get $target)))
         (i32.and (@covers $source $from) (@covers $target $to))))
     (then
@@ -48,7 +48,7 @@
   (i32.store (i32.const WORKSPACE) (local.get $target))
   (drop (call $"<BitmapRawDataWrapper>::sync" (i32.const WORKSPACE) (local.get 1) (local.get 2)))
   (local.set $opaque (i32x4.splat
-    (select (i32.const 0) (i32.const 0xff000000) (i32.load8_u offset=BITMAP_TRANSPARENT (local.get $target)))))
+    (select (i32.const 0) (i32.const 0xff000000) (i32.load8_u offset=BitmapCell.value+BitmapRawData.transparency (local.get $target)))))
   (loop $rows
     (if (local.get $height)
       (then
@@ -71,4 +71,4 @@
               (@add $read 4) (@add $write 4) (@add $left -1)
               (br $ones))))
         (br $rows))))
-  (call $"<BitmapRawData>::set_cpu_dirty" (i32.add (local.get $target) (i32.const 4)) (local.get $gc) (local.get $to)))
+  (call $"<BitmapRawData>::set_cpu_dirty" (i32.add (local.get $target) (i32.const BitmapCell.value)) (local.get $gc) (local.get $to)))

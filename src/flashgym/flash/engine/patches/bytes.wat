@@ -10,17 +10,17 @@
   (local.set $from_end (i32.add (local.get $from) (local.get $size)))
   ;; Each case loads its first and last bytes, which may overlap, before it stores any.
   (block $done
-    (if (i32.gt_u (local.get $size) (i32.const 16)) (then
-      (if (i32.gt_u (local.get $size) (i32.const 64)) (then
+    (if (i32.gt_u (local.get $size) (i32.const VECTOR)) (then
+      (if (i32.gt_u (local.get $size) (i32.const 4*VECTOR)) (then
         (memory.copy (local.get $to) (local.get $from) (local.get $size))
         (br $done)))
       (local.get $to) (v128.load (local.get $from))
-      (i32.sub (local.get $to_end) (i32.const 16)) (v128.load (i32.sub (local.get $from_end) (i32.const 16)))
-      (if (i32.gt_u (local.get $size) (i32.const 32)) (then
-        (local.get $to) (v128.load offset=16 (local.get $from))
-        (i32.sub (local.get $to_end) (i32.const 32)) (v128.load (i32.sub (local.get $from_end) (i32.const 32)))
+      (i32.sub (local.get $to_end) (i32.const VECTOR)) (v128.load (i32.sub (local.get $from_end) (i32.const VECTOR)))
+      (if (i32.gt_u (local.get $size) (i32.const 2*VECTOR)) (then
+        (local.get $to) (v128.load offset=VECTOR (local.get $from))
+        (i32.sub (local.get $to_end) (i32.const 2*VECTOR)) (v128.load (i32.sub (local.get $from_end) (i32.const 2*VECTOR)))
         v128.store
-        v128.store offset=16))
+        v128.store offset=VECTOR))
       v128.store
       v128.store
       (br $done)))

@@ -26,13 +26,13 @@
   (param $result i32) (param $kind i32) (param $clip i32) (param $characters i32) (param $length i32) (param $exact i32)
   (local $list i32) (local $child i32) (local $end i32) (local $name i32)
   (local $key i64) (local $memo i32) (local $text v128)
-  (local.set $list (i32.add (local.get $clip) (i32.const CLIP_CHILDREN)))
+  (local.set $list (i32.add (local.get $clip) (i32.const MovieClipData.container)))
   (block $ask_ruffle
-    (br_if $ask_ruffle (i32.ne (local.get $kind) (i32.const CONTAINER_CLIP)))
-    (br_if $ask_ruffle (i32.load8_u offset=CHILDREN_PENDING_REMOVAL (local.get $list)))
+    (br_if $ask_ruffle (i32.ne (local.get $kind) (i32.const DisplayObjectContainer.MovieClip)))
+    (br_if $ask_ruffle (i32.load8_u offset=ChildContainer.has_pending_removals (local.get $list)))
     (br_if $ask_ruffle (i32.lt_s (local.get $length) (i32.const 1)))
-    (local.set $end (i32.add (i32.load offset=CHILDREN_RENDER_LIST (local.get $list)) (i32.const RC_VEC)))
-    (if (i32.and (i32.gt_u (i32.load offset=VEC_LENGTH (local.get $end)) (i32.const LONG_LIST))
+    (local.set $end (i32.add (i32.load offset=ChildContainer.render_list (local.get $list)) (i32.const ArcInner.data)))
+    (if (i32.and (i32.gt_u (i32.load offset=Vec.len (local.get $end)) (i32.const LONG_LIST))
                  (i32.le_u (local.get $length) (i32.const 16)))
       (then
         (local.set $text (@short_text (local.get $characters) (local.get $length)))
@@ -42,28 +42,28 @@
         (@mix $key (i32x4.extract_lane 0 (local.get $text))) (@mix $key (i32x4.extract_lane 1 (local.get $text)))
         (@mix $key (i32x4.extract_lane 2 (local.get $text))) (@mix $key (i32x4.extract_lane 3 (local.get $text)))
         (local.set $memo (@memo NAMED_CHILDREN (local.get $key)))
-        (if (i64.eq (i64.load (local.get $memo)) (local.get $key))
-          (then (i64.store (local.get $result) (i64.load offset=8 (local.get $memo))) (return)))))
-    (local.set $child (i32.sub (i32.load offset=VEC_POINTER (local.get $end)) (i32.const 8)))
-    (local.set $end (i32.add (local.get $child) (i32.shl (i32.load offset=VEC_LENGTH (local.get $end)) (i32.const 3))))
+        (if (i64.eq (i64.load offset=Memo.key (local.get $memo)) (local.get $key))
+          (then (i64.store (local.get $result) (i64.load offset=Memo.result (local.get $memo))) (return)))))
+    (local.set $child (i32.sub (i32.load offset=Vec.ptr (local.get $end)) (i32.const DisplayObject.SIZE)))
+    (local.set $end (i32.add (local.get $child) (i32.shl (i32.load offset=Vec.len (local.get $end)) (i32.const 3))))
     (block $known (loop $next
       (if (i32.eq (local.get $child) (local.get $end))
         (then (i64.store (local.get $result) (i64.const NONE)) (br $known)))
-      (@add $child 8)
-      (if (i32.eqz (local.tee $name (i32.load offset=DISPLAY_NAME (i32.load offset=4 (local.get $child)))))
+      (@add $child DisplayObject.SIZE)
+      (if (i32.eqz (local.tee $name (i32.load offset=DisplayObjectBase.name (i32.load offset=DisplayObject.data (local.get $child)))))
         (then (local.set $memo (i32.const 0)) (br $next))) ;; it may be about to get its name
-      (br_if $ask_ruffle (i32.lt_s (i32.load offset=4 (local.get $name)) (i32.const 0))) ;; wide
-      (br_if $next (i32.ne (i32.load offset=4 (local.get $name)) (local.get $length)))
+      (br_if $ask_ruffle (i32.lt_s (i32.load offset=AvmStringRepr.meta (local.get $name)) (i32.const 0))) ;; wide
+      (br_if $next (i32.ne (i32.load offset=AvmStringRepr.meta (local.get $name)) (local.get $length)))
       ;; Numbered names differ at the end. In Latin-1, case is one bit.
       (br_if $next (i32.and (i32.const 0xdf) (i32.xor
         (i32.load8_u (i32.sub (i32.add (local.get $characters) (local.get $length)) (i32.const 1)))
-        (i32.load8_u (i32.sub (i32.add (i32.load (local.get $name)) (local.get $length)) (i32.const 1))))))
+        (i32.load8_u (i32.sub (i32.add (i32.load offset=AvmStringRepr.ptr (local.get $name)) (local.get $length)) (i32.const 1))))))
       (br_if $next (i32.eqz (call $names_match (local.get $name)
         (call $borrow_string (i32.const 0) (local.get $characters) (local.get $length)) (local.get $exact))))
       (i64.store (local.get $result) (i64.load (local.get $child)))))
     (if (local.get $memo) (then
-      (i64.store (local.get $memo) (local.get $key))
-      (i64.store offset=8 (local.get $memo) (i64.load (local.get $result)))))
+      (i64.store offset=Memo.key (local.get $memo) (local.get $key))
+      (i64.store offset=Memo.result (local.get $memo) (i64.load (local.get $result)))))
     (return))
   (return_call $search_children (local.get $result) (local.get $kind) (local.get $clip)
     (local.get $characters) (local.get $length) (local.get $exact)))

@@ -12,8 +12,8 @@
 
 (func $now (@replace "<web_time::time::instant::Instant>::now") (param $instant i32) (local $microseconds i64)
   (local.set $microseconds (i64.trunc_sat_f64_u (f64.nearest (f64.mul (call $read_clock) (f64.const 1000)))))
-  (i64.store (local.get $instant) (i64.div_u (local.get $microseconds) (i64.const 1000000)))
-  (i32.store offset=8 (local.get $instant)
+  (i64.store offset=Duration.secs (local.get $instant) (i64.div_u (local.get $microseconds) (i64.const 1000000)))
+  (i32.store offset=Duration.nanos (local.get $instant)
     (i32.mul (i32.wrap_i64 (i64.rem_u (local.get $microseconds) (i64.const 1000000))) (i32.const 1000))))
 
 (func $date_now (param i32) (result f64)
@@ -32,13 +32,13 @@
   (@set SCRIPT_CHECKS (i32.add (@get SCRIPT_CHECKS) (i32.const 1)))
   (if (i32.gt_u (@get SCRIPT_CHECKS) (i32.const SCRIPT_CHECK_LIMIT))
     (then (call $fail (i32.const FAULT_ENDLESS_SCRIPT))))
-  (i64.store (local.get $duration) (i64.const 0))
-  (i32.store offset=8 (local.get $duration) (i32.const 0))
+  (i64.store offset=Duration.secs (local.get $duration) (i64.const 0))
+  (i32.store offset=Duration.nanos (local.get $duration) (i32.const 0))
   (if (@get SCRIPTS_FORBIDDEN)
     (then
       (@set SCRIPT_REFUSED (i32.const 1))
-      (i64.store (local.get $duration) (i64.const 1000000))
+      (i64.store offset=Duration.secs (local.get $duration) (i64.const 1000000))
       (call $make_script_check_due))))
 
 (func $make_script_check_due
-  (i32.store offset=PLAYER_ACTION_COUNT (@get PLAYER) (i32.const 1000000)))
+  (i32.store offset=Player.actions_since_timeout_check (@get PLAYER) (i32.const 1000000)))

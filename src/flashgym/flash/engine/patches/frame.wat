@@ -2,18 +2,18 @@
 
 (func $frame (export "frame") (local $player i32) (local $duration f64)
   (local.set $player (@get PLAYER))
-  (if (i32.eqz (f64.gt (f64.load offset=PLAYER_FRAME_RATE (local.get $player)) (f64.const 0)))
-    (then (f64.store offset=PLAYER_FRAME_RATE (local.get $player) (f64.const FALLBACK_FRAME_RATE))))
+  (if (i32.eqz (f64.gt (f64.load offset=Player.frame_rate (local.get $player)) (f64.const 0)))
+    (then (f64.store offset=Player.frame_rate (local.get $player) (f64.const FALLBACK_FRAME_RATE))))
   (local.set $duration
-    (f64.div (f64.const 1000) (f64.load offset=PLAYER_FRAME_RATE (local.get $player))))
+    (f64.div (f64.const 1000) (f64.load offset=Player.frame_rate (local.get $player))))
   (call $move_clock (local.get $duration))
   (@set CLOCK_READINGS (i32.const 0))
   (@set SCRIPT_CHECKS (i32.const 0))
   (@set MOUSE_CHECKED_AT (i32.const -1))
   ;; With nothing carried over, a tick of one frame's length runs exactly one frame.
-  (f64.store offset=PLAYER_FRAME_ACCUMULATOR (local.get $player) (f64.const 0))
+  (f64.store offset=Player.frame_accumulator (local.get $player) (f64.const 0))
   (call $"<Player>::tick" (local.get $player) (local.get $duration))
-  (if (i32.load8_u offset=STAGE_INVALIDATED (call $stage)) (then (call $send_render_event)))
+  (if (i32.load8_u offset=StageData.invalidated (call $stage)) (then (call $send_render_event)))
   (call $settle)
   (call $collect_if_due))
 
@@ -28,7 +28,7 @@
   (call $"<Player>::run_actions" (local.get $context)))
 
 (func $script_progress (result i32)
-  (i32.add (i32.load offset=PLAYER_ACTION_COUNT (@get PLAYER)) (i32.shl (@get SCRIPT_CHECKS) (i32.const 14))))
+  (i32.add (i32.load offset=Player.actions_since_timeout_check (@get PLAYER)) (i32.shl (@get SCRIPT_CHECKS) (i32.const 14))))
 
 (func $update_mouse_once (param i32 i32 i32 i32) (result i32) (local $sent_events i32)
   (if (i32.and (i32.eq (@get MOUSE_CHECKED_AT) (call $script_progress)) (i32.eq (@get QUEUE_RUNS) (i32.const 1)))
@@ -40,8 +40,8 @@
 
 ;; After a goto, Ruffle walks the whole stage twice for ActionScript 3's sake, even if there is none.
 (func $finish_goto (@replace "frame_lifecycle::run_inner_goto_frame" $run_phases_after_goto) (param i32 i32 i32 i32)
-  (if (i32.and (i32.load8_u offset=MOVIE_ATTRIBUTES (i32.load (i32.load offset=UPDATE_MOVIE (local.get 0))))
-               (i32.const USES_AVM2))
+  (if (i32.and (i32.load8_u offset=SwfMovie.file_attributes (i32.load (i32.load offset=UpdateContext.root_swf (local.get 0))))
+               (i32.const SwfMovie.IS_ACTION_SCRIPT_3))
     (then (call $run_phases_after_goto (local.get 0) (local.get 1) (local.get 2) (local.get 3)))))
 
 ;; The event is a PlayerEvent at REQUEST.
@@ -55,44 +55,44 @@
 
 ;; Only the web layer's tick can send the event. It runs no frame while the player is suspended.
 (func $send_render_event (local $state i32)
-  (local.set $state (i32.load8_u offset=PLAYER_RUN_STATE (@get PLAYER)))
-  (i32.store8 offset=PLAYER_RUN_STATE (@get PLAYER) (i32.const RUN_STATE_SUSPENDED))
-  (i32.store8 offset=PLAYER_NEEDS_RENDER (@get PLAYER) (i32.const 1))
+  (local.set $state (i32.load8_u offset=Player.run_state (@get PLAYER)))
+  (i32.store8 offset=Player.run_state (@get PLAYER) (i32.const RunState.Suspended))
+  (i32.store8 offset=Player.needs_render (@get PLAYER) (i32.const 1))
   (call $begin_uncounted)
   (call $"rufflehandle_tick_for_background" (@get WEB_HANDLE) (f64.const 0))
   (call $end_uncounted)
-  (i32.store8 offset=PLAYER_RUN_STATE (@get PLAYER) (local.get $state)))
+  (i32.store8 offset=Player.run_state (@get PLAYER) (local.get $state)))
 
 (func $settle (export "settle")
   (call $retain (i32.const UNSETTLED_SCROLLS) (@table $apply_scroll_rect))
   (call $retain (i32.const UNSETTLED_TEXTS) (@table $resize_text_if_on_stage)))
 
 (func $apply_scroll_rect (param $object i32) (result i32)
-  (i32.store offset=DISPLAY_SCROLL_RECT (local.get $object)
+  (i32.store offset=DisplayObjectBase.scroll_rect (local.get $object)
     (i32.ne (i32.const 0)
-      (i32.and (i32.load offset=DISPLAY_FLAGS (local.get $object)) (i32.const HAS_SCROLL_RECT))))
-  (v128.store offset=DISPLAY_SCROLL_RECT (i32.add (local.get $object) (i32.const 4))
-    (v128.load offset=DISPLAY_NEXT_SCROLL_RECT (local.get $object)))
+      (i32.and (i32.load offset=DisplayObjectBase.flags (local.get $object)) (i32.const DisplayObjectFlags.HAS_SCROLL_RECT))))
+  (v128.store offset=DisplayObjectBase.scroll_rect (i32.add (local.get $object) (i32.const OptionRectangle.value))
+    (v128.load offset=DisplayObjectBase.next_scroll_rect (local.get $object)))
   (i32.const 0))
 
 (func $note_scroll_rect_3 (@replace "display_object::set_scroll_rect" $set_scroll_rect_3)
   (param i32 i32) (param $this i32) (param i32)
   (call $set_scroll_rect_3 (local.get 0) (local.get 1) (local.get $this) (local.get 3))
   (call $remember (i32.const UNSETTLED_SCROLLS)
-    (i32.load offset=4 (i32.add (i32.load offset=8 (local.get $this)) (i32.const DISPLAY_OF_OBJECT)))))
+    (i32.load offset=DisplayObject.data (i32.add (i32.load offset=AvmValue.object (local.get $this)) (i32.const StageObjectData.display_object)))))
 
 (func $note_scroll_rect_1
   (@replace "<ruffle_core::avm1::globals::movie_clip::PROTO_DECLS::{closure#0}::{K#0}::{closure#9} as*" $set_scroll_rect_1)
   (param i32 i32) (param $this i32) (param i32 i32)
   (call $set_scroll_rect_1 (local.get 0) (local.get 1) (local.get $this) (local.get 3) (local.get 4))
-  (if (i32.eq (i32.load8_u offset=AVM1_NATIVE_KIND (local.get $this)) (i32.const NATIVE_CLIP))
-    (then (call $remember (i32.const UNSETTLED_SCROLLS) (i32.load offset=AVM1_NATIVE (local.get $this))))))
+  (if (i32.eq (i32.load8_u offset=ObjectData.native_kind (local.get $this)) (i32.const NativeObject.MovieClip))
+    (then (call $remember (i32.const UNSETTLED_SCROLLS) (i32.load offset=ObjectData.native (local.get $this))))))
 
 (func $is_resizing (param $text i32) (result i32)
-  (i32.and (i32.load offset=TEXT_NEXT_BOUNDS (local.get $text))
+  (i32.and (i32.load offset=EditTextData.autosize_lazy_bounds (local.get $text))
     (v128.any_true (v128.xor
-      (v128.load offset=TEXT_BOUNDS (local.get $text))
-      (v128.load offset=TEXT_NEXT_BOUNDS (i32.add (local.get $text) (i32.const 4)))))))
+      (v128.load offset=EditTextData.bounds (local.get $text))
+      (v128.load offset=EditTextData.autosize_lazy_bounds (i32.add (local.get $text) (i32.const OptionRectangle.value)))))))
 
 (func $note_text_layout (@replace "<EditText>::relayout" $lay_out_text)
   (param $text i32) (param $context i32) (local $is_listed i32)
@@ -106,12 +106,12 @@
   (if (i32.eqz (call $is_resizing (local.get $text))) (then (return (i32.const 0))))
   (local.set $ancestor (local.get $text))
   (loop $up
-    (if (i32.ne (i32.load offset=DISPLAY_PARENT (local.get $ancestor)) (i32.const -1))
+    (if (i32.ne (i32.load offset=DisplayObjectBase.parent (local.get $ancestor)) (i32.const NONE))
       (then
-        (local.set $ancestor (i32.load offset=DISPLAY_PARENT (i32.add (local.get $ancestor) (i32.const 4))))
+        (local.set $ancestor (i32.load offset=DisplayObjectBase.parent (i32.add (local.get $ancestor) (i32.const DisplayObject.data))))
         (br $up))))
   (if (i32.ne (local.get $ancestor) (call $stage)) (then (return (i32.const 1))))
-  (v128.store offset=TEXT_BOUNDS (local.get $text)
-    (v128.load offset=TEXT_NEXT_BOUNDS (i32.add (local.get $text) (i32.const 4))))
-  (i32.store offset=TEXT_NEXT_BOUNDS (local.get $text) (i32.const 0))
+  (v128.store offset=EditTextData.bounds (local.get $text)
+    (v128.load offset=EditTextData.autosize_lazy_bounds (i32.add (local.get $text) (i32.const OptionRectangle.value))))
+  (i32.store offset=EditTextData.autosize_lazy_bounds (local.get $text) (i32.const 0))
   (i32.const 0))

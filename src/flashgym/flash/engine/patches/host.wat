@@ -13,7 +13,7 @@
 
 ;; A trap leaves the stack pointer where it was.
 (func $reset_stack (export "reset_stack")
-  (global.set 0 (i32.const STACK_TOP)))
+  (global.set 0 (i32.const Statics.STACK_TOP)))
 
 (func $trace (@replace "<WebLogBackend as LogBackend>::avm_trace")
   (param i32) (param $text i32) (param $length i32)
@@ -24,29 +24,29 @@
   (call $host_trace (local.get $text) (local.get $length) (i32.const 1)))
 
 (func $set_vtable (param $vtable i32) (param $drop i32) (param $size i32)
-  (i32.store (local.get $vtable) (local.get $drop))
-  (i32.store offset=4 (local.get $vtable) (local.get $size))
-  (i32.store offset=8 (local.get $vtable) (i32.const 4)))
+  (i32.store offset=DynVtable.drop_in_place (local.get $vtable) (local.get $drop))
+  (i32.store offset=DynVtable.size (local.get $vtable) (local.get $size))
+  (i32.store offset=DynVtable.align (local.get $vtable) (i32.const 4)))
 
 ;; The web layer starts the player once it is built, which tells us where the player is.
 (func $adopt_player (@replace "<Player>::set_is_playing" $set_is_playing)
   (param $player i32) (param $playing i32)
   (@set PLAYER (local.get $player))
   (call $set_is_playing (local.get $player) (local.get $playing))
-  (@set LOG_LEVEL (i32.const LOG_WARNINGS))
-  (i32.store offset=VEC_LENGTH (i32.const CLASSES) (i32.const 0)) ;; forget the built-in classes
+  (@set Statics.MAX_LEVEL (i32.const LevelFilter.WARN))
+  (i32.store offset=Vec.len (i32.const CLASSES) (i32.const 0)) ;; forget the built-in classes
   (call $install_renderer)
   (call $install_filters)
   (call $install_audio))
 
 (func $arena (result i32)
-  (i32.load offset=PLAYER_ARENA (@get PLAYER)))
+  (i32.load offset=Player.gc_arena (@get PLAYER)))
 
 (func $gc_context (result i32)
-  (i32.load offset=ARENA_CONTEXT (call $arena)))
+  (i32.load offset=GcArena.context (call $arena)))
 
 (func $stage (export "stage") (result i32)
-  (i32.load offset=ROOT_STAGE (i32.load offset=ARENA_ROOT (call $arena))))
+  (i32.load offset=GcRootData.stage (i32.load offset=GcArena.data (call $arena))))
 
 ;; The two kinds of Rust closure that the page calls.
 (func $run_task (export "run_task") (param $data i32) (param $vtable i32) (param $argument i32)

@@ -1,0 +1,89 @@
+"""The control block, where the patches keep their state, and the limits that they enforce."""
+
+from flashgym.flash.engine.layout.handles import PlayingSound, SpeculativeCall, UndoEntry
+
+# The control block lies between Ruffle's statics and the heap, so snapshots carry it.
+PAGE = 65536
+CONTROL = 73 * PAGE
+HEAP_START = 76 * PAGE
+MEMORY_LIMIT = 1 << 30
+
+PLAYER = CONTROL
+WEB_HANDLE = CONTROL + 4
+CLOCK = CONTROL + 8  # f64, ms since the movie was loaded
+DATE_AT_START = CONTROL + 16  # f64, ms since 1970
+CLOCK_READINGS = CONTROL + 24  # in this frame
+SCRIPT_CHECKS = CONTROL + 28  # in this frame
+HEAP_END = CONTROL + 32
+SLAB_NEXT = CONTROL + 36
+SLAB_END = CONTROL + 40
+LARGE_BYTES = CONTROL + 44  # net growth of the game's large blocks since the last collection
+UNCOUNTED = CONTROL + 48  # non-zero while allocations must not count towards a collection
+LAST_IDENTITY = CONTROL + 52
+LIVE_OBJECTS = CONTROL + 56  # after the last collection
+OBSERVERS_GARBAGE = CONTROL + 60
+SCRIPTS_FORBIDDEN = CONTROL + 64
+SCRIPT_REFUSED = CONTROL + 68
+BITMAP_OWNER = CONTROL + 72
+SKIP_SHAPES = CONTROL + 76
+LAST_SOUND = CONTROL + 80
+QUERY = CONTROL + 84  # which function runs once the engine has lent us an update context
+COLLECTIONS = CONTROL + 88
+OVERDUE = CONTROL + 92  # set by the watchdog, and looked at by every loop
+CLASSES = CONTROL + 96  # Vec of ActionScript 3 class objects
+UNSETTLED_TEXTS = CONTROL + 108  # Vec of text fields
+UNSETTLED_SCROLLS = CONTROL + 120  # Vec of display objects
+MOVIE_BYTES, AVM2_STACK_BYTES = CONTROL + 132, CONTROL + 136  # blocks that snapshots leave out
+MOUSE_CHECKED_AT = CONTROL + 140
+OBSERVER_SAVED = CONTROL + 144  # SavedCounters
+SHAPE_VTABLE = CONTROL + 176
+TEXTURE_VTABLE = CONTROL + 192
+EMPTY_VTABLE = CONTROL + 208
+FILTER_DEPTH, MOVIE, RENAMINGS = CONTROL + 224, CONTROL + 228, CONTROL + 232
+QUEUE_RUNS = CONTROL + 236  # since the last search for what is under the mouse
+SHADER_VTABLE, DIALOG_VTABLE = CONTROL + 320, CONTROL + 352
+RENDER_CONTEXT = CONTROL + 256  # a RenderContext
+FREE_LISTS = CONTROL + 512  # a word for each size of small block
+SOUNDS, SOUNDS_SIZE = CONTROL + 1024, 64 * PlayingSound.SIZE
+WORKSPACE = CONTROL + 4096  # for the patches' temporary structures
+ACTIVATION = WORKSPACE + 256
+BORROWED_STRING, DIGITS, ENCODED_BITMAP = WORKSPACE + 512, WORKSPACE + 544, WORKSPACE + 576
+MATH_ARGUMENTS, UNDO_END = WORKSPACE + 992, WORKSPACE + 1008
+CALLS, MAX_CALLS = WORKSPACE + 1024, 12  # speculative calls, one inside the other
+LAST_CALL = CALLS + (MAX_CALLS - 1) * SpeculativeCall.SIZE
+UNDO, LAST_UNDO = LAST_CALL + SpeculativeCall.SIZE, WORKSPACE + 4096 - UndoEntry.SIZE
+NAME_HASHES = CONTROL + 8192  # 512 entries of 32 bytes
+CLIP_REFERENCES = NAME_HASHES + 16384  # 1,024 entries of 16 bytes
+MEMBERS, NAMED_CHILDREN = CLIP_REFERENCES + 16384, CLIP_REFERENCES + 32768  # likewise
+LIST_CHANGES = NAMED_CHILDREN + 16384  # 64 words
+REQUEST = LIST_CHANGES + 256  # written by Python before a call
+REQUEST_SIZE = 80 * 1024
+REPLY = REQUEST + REQUEST_SIZE
+REPLY_SIZE = HEAP_START - REPLY
+
+# Why the patches stopped the game, and what they told Python that it lacks.
+FAULT_MEMORY, FAULT_ENDLESS_SCRIPT, FAULT_SYSTEM_MEMORY = 1, 2, 3
+LACKS_STAGE_3D, LACKS_SHADERS, LACKS_DISPLACEMENT, LACKS_DEEP_FILTERS, LACKS_FILE_DIALOG = range(5)
+
+# The clock.
+FALLBACK_FRAME_RATE = 12  # for movies that state a rate of 0
+FREE_CLOCK_READINGS = 5000  # in a frame; after these, readings move the clock
+READINGS_PER_MS = 100
+SCRIPT_CHECK_LIMIT = 40_000  # in a frame; a check is 2,000 AVM1 actions or 10,000 AVM2 jumps
+
+# The allocator.
+SMALL_BLOCK_LIMIT = 508
+SLAB_SIZE = 65536
+
+# The garbage collector.
+MIN_NEW_OBJECTS = 131072  # between collections
+MAX_LARGE_BYTES = 32 << 20
+MAX_OBSERVERS_GARBAGE = 1 << 20
+
+MAX_FILTER_DEPTH = 8
+LONG_LIST = 24  # of children, in which searches are remembered
+
+# Speculative calls. A method that has too many strikes is no longer tried.
+STRIKES_MARK, STRIKES_A_FAILURE, MAX_STRIKES = 0xA500, 3, 128
+MAX_CALL_VALUES = 128  # a method's locals, and its stack
+CALL_ROOM = 2 * MAX_CALL_VALUES * MAX_CALLS

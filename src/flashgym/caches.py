@@ -51,13 +51,14 @@ def mark_used(entry: Path) -> None:
         os.utime(entry)
 
 
-def remove_unused(entries: Iterable[Path], seconds: float = UNUSED_SECONDS) -> None:
-    """Delete the files and folders that nobody has read or marked for so long.
+def remove_unused(folder: Path, pattern: str, seconds: float = UNUSED_SECONDS) -> None:
+    """Delete the entries that match the pattern, and that nobody has used for so long.
 
     Other installations of flashgym share the cache, so an entry's name cannot tell that it is dead.
     """
-    for entry in entries:
-        with contextlib.suppress(OSError):
-            status = entry.stat()
-            if time.time() - max(status.st_atime, status.st_mtime) > seconds:
-                (shutil.rmtree if entry.is_dir() else os.remove)(entry)
+    with contextlib.suppress(OSError):
+        for entry in folder.glob(pattern):
+            with contextlib.suppress(OSError):
+                status = entry.stat()
+                if time.time() - max(status.st_atime, status.st_mtime) > seconds:
+                    (shutil.rmtree if entry.is_dir() else os.remove)(entry)

@@ -92,7 +92,7 @@ NAMES = """
 from flashgym.flash import machine
 from flashgym.flash.engine import cache, module
 cache.load_module = lambda engine, key, binary: key
-print(machine.engine_build(), module.load_engine()[1])
+print(machine.engine_build(), module.load_engine(module.chosen_patches())[1])
 """
 
 

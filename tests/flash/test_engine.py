@@ -9,7 +9,7 @@ import flashgym
 from flashgym.flash.engine.instance import Instance
 from flashgym.flash.engine.layout import control
 from flashgym.flash.engine.layout.rust import Statics
-from flashgym.flash.engine.module import ruffle_binary
+from flashgym.flash.engine.module import chosen_patches, ruffle_binary
 from flashgym.flash.engine.patcher import apply_patches
 from support.swf import avm1_movie, avm2_movie
 
@@ -27,7 +27,7 @@ def test_a_patch_that_does_not_fit_is_refused(patch, complaint):
 
 
 def test_the_allocator_keeps_every_block_whole():
-    instance, chance, blocks = Instance(), random.Random(0), []
+    instance, chance, blocks = Instance(chosen_patches()), random.Random(0), []
     call, memory = instance.call, instance.memory
     for _ in range(4000):
         size = chance.choice(

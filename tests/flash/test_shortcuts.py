@@ -45,7 +45,7 @@ METHODS = """
         ("if (same(this, i % 4 == 0 ? this : null)) sum++", "sum", [50]),
     ],
 )
-def test_a_call_on_trial_takes_effect_once(play, loop, shown, expected):
+def test_a_speculative_call_takes_effect_once(play, loop, shown, expected):
     code = f"var sum = 0; for (i in 0...200) {{ {loop}; }} for (it in ([{shown}]:Array<Dynamic>)) say(it);"
     assert list(map(float, play(avm2_movie(code, METHODS)).traces)) == expected
 

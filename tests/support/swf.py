@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from support.avm1 import compile_avm1
+from support.avm2 import assemble_abc
 
 
 def tag(code, payload=b""):
@@ -26,17 +27,25 @@ def silent_sound(name, seconds):
     )
 
 
-def avm1_movie(*frames, version=8, size=(100, 80), rate=20, tags=b""):
-    """A white movie with a script for each frame. One with a single frame runs its script once."""
-    body = (
-        rectangle(*size)
-        + struct.pack("<HH", int(rate * 256), len(frames))
-        + tag(9, b"\xff\xff\xff")
-        + tags
-    )
-    for script in frames:
-        body += tag(12, compile_avm1(script, version)) + b"\x40\0"
+def movie_of(frames, version, size=(100, 80), rate=20, first=b""):
+    """A white movie with these tags in each frame."""
+    header = rectangle(*size) + struct.pack("<HH", int(rate * 256), len(frames))
+    body = header + first + tag(9, b"\xff\xff\xff") + b"".join(each + b"\x40\0" for each in frames)
     return b"FWS" + struct.pack("<BI", version, len(body) + 10) + body + b"\0\0"
+
+
+def avm1_movie(*frames, version=8, size=(100, 80), rate=20, tags=b""):
+    """A movie with a script, or bytecode, for each frame. A single frame runs its script once."""
+    scripts = [
+        tag(12, each if isinstance(each, bytes) else compile_avm1(each, version)) for each in frames
+    ]
+    return movie_of([tags + each for each in scripts[:1]] + scripts[1:], version, size, rate)
+
+
+def abc_movie(classes, main, tags=b""):
+    """An ActionScript 3 movie from assembly code. See `support.avm2`."""
+    code = tag(82, bytes(5) + assemble_abc(classes, main))
+    return movie_of([tags + code], 11, first=tag(69, b"\x08\0\0\0"))
 
 
 _HAXE_PROGRAM = """

@@ -6,7 +6,7 @@ from pathlib import Path
 import tinytag
 
 from flashgym.caches import code_digest
-from flashgym.flash.engine.module import RUFFLE_VERSION, source_files
+from flashgym.flash.engine.module import REQUIRED_PATCHES, RUFFLE_VERSION, SPEED_PATCHES
 from flashgym.graphics import skia
 
 
@@ -17,5 +17,5 @@ def engine_build() -> str:
     That is all code in this package, and two libraries: Skia draws into a game's own bitmaps, and
     tinytag tells it how long a sound file is.
     """
-    sources = source_files(Path(__file__).parent)
+    sources = [*Path(__file__).parent.rglob("*.py"), *REQUIRED_PATCHES, *SPEED_PATCHES]
     return f"{RUFFLE_VERSION}-{code_digest(sources, skia.__version__, tinytag.__version__)}"

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from flashgym.errors import Error
-from flashgym.flash.browser.input import BUTTONS, MOUSE_BUTTONS, Input
+from flashgym.flash.browser.input import BUTTONS, MOUSE_BUTTONS, InputDevices
 from flashgym.flash.browser.page import Page, PageSettings
+from flashgym.flash.browser.startup import start_player
 from flashgym.flash.build import engine_build
 from flashgym.flash.drawing.renderer import Renderer
 from flashgym.flash.engine.instance import Instance
@@ -17,8 +18,9 @@ from flashgym.flash.engine.layout import control
 from flashgym.flash.engine.layout.display import DisplayObject, DisplayObjectBase
 from flashgym.flash.engine.layout.player import GcArena, GcRootData, Player
 from flashgym.flash.engine.layout.rust import NONE
+from flashgym.flash.engine.module import chosen_patches
 from flashgym.flash.package import Package
-from flashgym.flash.variables.access import Variables
+from flashgym.flash.variables.access import VariableAccess
 from flashgym.flash.variables.heap import display_name
 from flashgym.interrupts import reraising
 from flashgym.machine import (
@@ -37,7 +39,7 @@ _DATE_SPREAD = 3_600_000
 
 
 @contextlib.contextmanager
-def _undone(page: Page) -> Iterator[None]:
+def _rolled_back(page: Page) -> Iterator[None]:
     state = page.snapshot()
     try:
         yield
@@ -61,18 +63,24 @@ class FlashMachine(Machine):
         super().__init__()
         movie = package.movie
         self.size, self.sha256, self.engine = movie.size, package.sha256, f"ruffle-{engine_build()}"
+        # Games play alike with and without the speed patches, but their memories differ.
+        patches = chosen_patches()
+        build = f"{engine_build()} {[patch.name for patch in patches]}"
         self.identity = hashlib.sha256(
-            f"{engine_build()} {package.sha256} {len(movie.data)} {settings}".encode()
+            f"{build} {package.sha256} {len(movie.data)} {settings}".encode()
         ).hexdigest()
-        self._instance = instance = Instance()
+        self._instance = instance = Instance(patches)
         # The instance and its host functions refer to each other, so it would otherwise linger.
         weakref.finalize(self, instance.close).atexit = False
         try:
             self._renderer = Renderer(instance, movie.size)
             self._page = Page(instance, package, settings)
+            start_player(self._page)
             self._problems = self._page.problems
-            self._input = Input(instance)
-            self._variables = Variables(instance, movie, functools.partial(_undone, self._page))
+            self._input = InputDevices(instance)
+            self._variables = VariableAccess(
+                instance, movie, functools.partial(_rolled_back, self._page)
+            )
             self._frame = instance.call["frame"]
             self.reseed(seed)
         except BaseException:
@@ -94,7 +102,7 @@ class FlashMachine(Machine):
         if memory.word(root + GcRootData.hovered) == NONE:
             return None
         hovered = memory.word(root + GcRootData.hovered + DisplayObject.data)
-        name, is_button = display_name(memory, hovered), self._page.world.cursor == "pointer"
+        name, is_button = display_name(memory, hovered), self._page.js.cursor == "pointer"
         if name.startswith("instance") and memory.word(hovered + DisplayObjectBase.parent) != NONE:
             name = display_name(
                 memory, memory.word(hovered + DisplayObjectBase.parent + DisplayObject.data)
@@ -124,9 +132,9 @@ class FlashMachine(Machine):
     def run_frame(self) -> None:
         self._frame()
         self.frames += 1
-        if self._page.world.tasks:
+        if self._page.js.tasks:
             self._page.run_tasks()
-            self._instance.call["settle"]()
+            self._instance.call["apply_pending_layout"]()
         if self._problems.to_announce:
             self._problems.announce()
 

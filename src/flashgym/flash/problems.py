@@ -22,7 +22,7 @@ _BLOCKED_HOST = re.compile(r'BlockedHost\("(?:\*\.)?([^"]+)')
 _FAILED_REQUEST = re.compile(r"Asynchronous error|Error during .*load")  # `network` reports these
 
 
-class Problems:
+class ProblemLog:
     """Belongs to the machine and not to its state: a restore forgets nothing."""
 
     def __init__(self) -> None:

@@ -1,4 +1,1 @@
-"""What Ruffle takes for a web page: objects, promises, files, storage and input."""
-
-# Importing these supplies the module's imports.
-from flashgym.flash.browser import document, javascript, network  # noqa: F401
+"""The web page that Ruffle expects, emulated: objects, promises, files, storage and input."""

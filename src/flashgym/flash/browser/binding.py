@@ -8,12 +8,10 @@ handle. A result of `Text` is written to an address that comes before the other 
 import inspect
 import struct
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from flashgym.flash.browser.objects import JsException
-
-if TYPE_CHECKING:
-    from flashgym.flash.browser.page import Page
+from flashgym.flash.browser.page import Page
 
 Text: TypeAlias = str | None
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,7 +36,7 @@ def _marshalled(function: Callable[..., Any]) -> Callable[..., float | None]:
     returns_text = result_kind == Text
     returns_number = result_kind in (None, int, float, bool)
 
-    def call(page: "Page", *raw: int) -> float | None:
+    def call(page: Page, *raw: int) -> float | None:
         memory, pending = page.instance.memory, iter(raw[returns_text:])
         arguments: list[Any] = []
         for kind in kinds:
@@ -49,11 +47,11 @@ def _marshalled(function: Callable[..., Any]) -> Callable[..., float | None]:
             elif kind is bytes:
                 arguments.append(bytes(memory.read(next(pending), next(pending))))
             else:
-                arguments.append(page.world.get(next(pending)))
+                arguments.append(page.js.get(next(pending)))
         try:
             result = function(page, *arguments)
         except JsException as exception:
-            page.instance.call["__wbindgen_exn_store"](page.world.add(exception))
+            page.instance.call["__wbindgen_exn_store"](page.js.add(exception))
             return 0
         if returns_text:
             address, length = (0, 0) if result is None else page.pass_string(result)
@@ -61,6 +59,6 @@ def _marshalled(function: Callable[..., Any]) -> Callable[..., float | None]:
             return None
         if returns_number:
             return result  # type: ignore[no-any-return]
-        return 0 if result is None else page.world.add(result)
+        return 0 if result is None else page.js.add(result)
 
     return call

@@ -85,7 +85,7 @@ def no_streamed_video(page: Page) -> None:
 
 @imports("<JavascriptPlayer>::set_metadata")
 def discard_metadata(page: Page, _player: Any, handle: int) -> None:
-    page.world.take(handle)
+    page.js.take(handle)
 
 
 @imports("<Element>::client_width")
@@ -121,22 +121,22 @@ def protocol(page: Page) -> Text:
 @imports("<CssStyleDeclaration>::set_property")
 def set_style(page: Page, _style: Any, name: str, value: str) -> None:
     if name == "cursor":
-        page.world.cursor = value
+        page.js.cursor = value
 
 
 @imports("<Storage>::get")
 def read_storage(page: Page, _storage: Any, key: str) -> Text:
-    return page.world.storage.get(key)
+    return page.js.storage.get(key)
 
 
 @imports("<Storage>::set")
 def write_storage(page: Page, _storage: Any, key: str, value: str) -> None:
-    others = (len(name) + len(text) for name, text in page.world.storage.items() if name != key)
+    others = (len(name) + len(text) for name, text in page.js.storage.items() if name != key)
     if sum(others) + len(key) + len(value) > MAX_STORAGE:
         raise JsException("the storage is full")
-    page.world.storage[key] = value
+    page.js.storage[key] = value
 
 
 @imports("<Storage>::delete")
 def delete_storage(page: Page, _storage: Any, key: str) -> None:
-    page.world.storage.pop(key, None)
+    page.js.storage.pop(key, None)

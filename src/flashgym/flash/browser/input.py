@@ -44,7 +44,7 @@ _PHYSICAL = {name: number for number, name in enumerate([*_CHARACTERS, *_NAMED],
 BUTTONS = dict.fromkeys([*_PHYSICAL, *MOUSE_BUTTONS]).keys()
 
 
-class Input:
+class InputDevices:
     def __init__(self, instance: Instance) -> None:
         self._instance = instance
         self._set_mouse_in_stage(False)

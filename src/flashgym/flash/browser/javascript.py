@@ -12,7 +12,7 @@ from flashgym.flash.browser.objects import (
     JsException,
     JsObject,
     Promise,
-    Settler,
+    Resolver,
 )
 from flashgym.flash.browser.page import Page
 
@@ -22,12 +22,12 @@ _UNCAUGHT_ERROR = re.compile(r"\s*ERROR\s+core/src/avm2\.rs:\d+\s+[^:]*: (.*)", 
 
 @imports("__wbindgen_object_drop_ref")
 def drop(page: Page, handle: int) -> None:
-    page.world.take(handle)
+    page.js.take(handle)
 
 
 @imports("__wbindgen_object_clone_ref")
 def clone(page: Page, value: Any) -> int:
-    return page.world.add(value)
+    return page.js.add(value)
 
 
 @imports("__wbindgen_is_undefined", "__wbindgen_is_null")
@@ -42,7 +42,7 @@ def is_string(page: Page, value: Any) -> bool:
 
 @imports("__wbindgen_is_function")
 def is_function(page: Page, value: Any) -> bool:
-    return isinstance(value, Closure | Settler)
+    return isinstance(value, Closure | Resolver)
 
 
 @imports("__wbindgen_boolean_get")
@@ -122,7 +122,7 @@ def new_object(page: Page) -> JsObject:
 
 @imports("Reflect::get")
 def get_property(page: Page, target: JsObject, key: Any) -> int:
-    return page.world.add(target.properties.get(key))
+    return page.js.add(target.properties.get(key))
 
 
 @imports("Reflect::set")
@@ -133,7 +133,7 @@ def set_property(page: Page, target: JsObject, key: Any, value: Any) -> bool:
 
 @imports("<ObjectExt>::set")
 def move_into_property(page: Page, target: JsObject, key: int, value: int) -> None:
-    target.properties[page.world.take(key)] = page.world.take(value)
+    target.properties[page.js.take(key)] = page.js.take(value)
 
 
 @imports("Reflect::own_keys")
@@ -205,25 +205,25 @@ def release_closure(page: Page, closure: Closure) -> None:
 @imports("<Promise>::new_typed", "<Promise>::new")
 def new_promise(page: Page, data: int, vtable: int) -> Promise:
     promise = Promise()
-    settlers = (page.world.add(Settler(promise, rejects)) for rejects in (False, True))
-    page.instance.call["run_executor"](data, vtable, *settlers)
+    resolvers = (page.js.add(Resolver(promise, rejects)) for rejects in (False, True))
+    page.instance.call["run_executor"](data, vtable, *resolvers)
     return promise
 
 
 @imports("<Function<_>>::call1")
-def call_settler(page: Page, settler: Settler, _this: Any, value: Any) -> int:
-    page.world.settle(settler.promise, value, rejected=settler.rejects)
+def call_resolver(page: Page, resolver: Resolver, _this: Any, value: Any) -> int:
+    page.js.settle(resolver.promise, value, rejected=resolver.rejects)
     return UNDEFINED_HANDLE
 
 
 @imports("<Promise>::resolve")
 def resolved_promise(page: Page, value: Any) -> Promise:
-    return page.world.settle(Promise(), value)
+    return page.js.settle(Promise(), value)
 
 
 @imports("<Promise<_>>::then_with_reject")
 def then(page: Page, promise: Promise, resolved: Closure, rejected: Closure) -> Promise:
-    page.world.then(promise, resolved, rejected)
+    page.js.then(promise, resolved, rejected)
     return Promise()
 
 
@@ -234,4 +234,4 @@ def any_function(page: Page) -> Closure:
 
 @imports("queue::queueMicrotask")
 def queue_task(page: Page, closure: Closure) -> None:
-    page.world.tasks.append((closure, None))
+    page.js.tasks.append((closure, None))

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from flashgym.flash.browser.binding import Text, imports
 from flashgym.flash.browser.document import inert_object, nothing, one
-from flashgym.flash.browser.objects import JsException, JsObject, Promise, Settler
+from flashgym.flash.browser.objects import JsException, JsObject, Promise, Resolver
 from flashgym.flash.browser.page import Page
 
 _EMPTY_VIDEO = b"FLV\x01\x01\0\0\0\x09\0\0\0\0"
@@ -34,8 +34,8 @@ def new_request(page: Page, url: str) -> JsObject:
 def fetch(page: Page, _window: Any, request: JsObject) -> Promise:
     url = request.properties["url"]
     if (data := _side_file(page, url)) is None:
-        return page.world.settle(Promise(), JsException("there is no such file"), rejected=True)
-    return page.world.settle(Promise(), JsObject({"url": url, "data": data, "size": len(data)}))
+        return page.js.settle(Promise(), JsException("there is no such file"), rejected=True)
+    return page.js.settle(Promise(), JsObject({"url": url, "data": data, "size": len(data)}))
 
 
 def _side_file(page: Page, url: str) -> bytes | None:
@@ -82,7 +82,7 @@ def header(page: Page, response: JsObject, name: str) -> Text:
 @imports("<Response>::array_buffer", "<ReadableStreamDefaultReader>::read")
 def read_body(page: Page, response: JsObject) -> Promise:
     """All of it at once; an empty chunk ends a stream."""
-    return page.world.settle(Promise(), response.properties.pop("data", b""))
+    return page.js.settle(Promise(), response.properties.pop("data", b""))
 
 
 @imports("<ReadableStreamReadResult>::get_done")
@@ -96,6 +96,6 @@ def chunk_value(page: Page, chunk: Any) -> Any:
 
 
 @imports("<Window>::set_timeout_with_callback")
-def wait_for_player(page: Page, _window: Any, settler: Settler) -> int:
-    page.world.settle(settler.promise, None)
+def wait_for_player(page: Page, _window: Any, resolver: Resolver) -> int:
+    page.js.settle(resolver.promise, None)
     return 0

@@ -37,7 +37,7 @@ class Promise:
 
 
 @dataclass(eq=False)
-class Settler:
+class Resolver:
     """A promise's resolve or reject function."""
 
     promise: Promise
@@ -45,7 +45,7 @@ class Settler:
 
 
 @dataclass
-class World:
+class JsState:
     """Everything on the page that changes."""
 
     objects: list[Any] = field(default_factory=lambda: [None, None, True, False])

@@ -1,23 +1,17 @@
-"""The page that Ruffle believes it is on: it starts the player, and runs its queued tasks."""
+"""The emulated web page: its JavaScript state, its queue of tasks, and the movie's traces."""
 
 import collections
 import contextlib
-import functools
 import io
 import pickle
 from dataclasses import dataclass, field
 
 import tinytag
 
-from flashgym.errors import Error, GameCrash
-from flashgym.flash.browser.binding import IMPORTS
-from flashgym.flash.browser.objects import Closure, JsObject, World
+from flashgym.flash.browser.objects import Closure, JsState
 from flashgym.flash.engine.instance import Instance, MemoryImage
-from flashgym.flash.engine.layout import control
-from flashgym.flash.engine.layout.player import SwfMovie
-from flashgym.flash.movie import Movie
 from flashgym.flash.package import Package
-from flashgym.flash.problems import Problems
+from flashgym.flash.problems import ProblemLog
 
 PageState = tuple[MemoryImage, bytes, tuple[str, ...]]
 MAX_TRACES = 100_000
@@ -36,61 +30,19 @@ class Page:
     def __init__(self, instance: Instance, package: Package, settings: PageSettings) -> None:
         self.instance = instance
         self.package = package
-        self.problems = Problems()
+        self.problems = ProblemLog()
         self.size = package.movie.size
         self.settings = settings
-        self.world = World()
+        self.js = JsState()
         self.traces: collections.deque[str] = collections.deque()
         self._traced_text = 0
-        instance.provide({name: functools.partial(each, self) for name, each in IMPORTS.items()})
         instance.provide(
             {
                 "trace": self._trace,
-                "lacks": self.problems.add_feature,
+                "unsupported": self.problems.add_feature,
                 "measure_mp3": self._measure_mp3,
             }
         )
-        self._start(package.movie)
-
-    def _start(self, movie: Movie) -> None:
-        call, world = self.instance.call, self.world
-        call["__wbindgen_start"]()
-        builder = call["ruffleinstancebuilder_new"]()
-        options = {"PreferredRenderer": "canvas", "LogLevel": "warn", "OpenUrlMode": "deny"}
-        for option, value in options.items():
-            call[f"ruffleinstancebuilder_set{option}"](builder, *self.pass_string(value))
-        if self.settings.frame_rate:
-            call["ruffleinstancebuilder_setFrameRate"](builder, 1, self.settings.frame_rate)
-        built = world.take(
-            call["ruffleinstancebuilder_build"](
-                builder, world.add(JsObject()), world.add(JsObject())
-            )
-        )
-        self.run_tasks()
-        if not built.settled or built.rejected:
-            raise GameCrash(f"The Flash player did not start: {built.value}")
-        self.problems.seen.clear()  # of start-up, such as the lack of audio
-        handle = built.value
-        self.instance.memory.set_word(control.WEB_HANDLE, handle)
-        call["rufflehandle_enable_background_tick_mode"](handle)
-        call["rufflehandle_play"](handle)
-
-        name = self.settings.url.rpartition("/")[2]
-        flashvars = JsObject(dict(self.settings.flashvars))
-        call["rufflehandle_load_data"](
-            control.REPLY,
-            handle,
-            world.add(movie.data),
-            world.add(flashvars),
-            *self.pass_string(name),
-        )
-        if self.instance.memory.word(control.REPLY + 4):
-            cause = world.take(self.instance.memory.word(control.REPLY))
-            raise Error(f"The Flash player cannot read the movie ({cause}). Download it again.")
-        call["note_constant_blocks"]()
-        # Games show their own size, and some check it.
-        own = self.instance.memory.word(control.MOVIE)
-        self.instance.memory.set_word(own + SwfMovie.compressed_len, movie.packed_size)
 
     def pass_string(self, text: str) -> tuple[int, int]:
         data = text.encode("utf-8", "replace")
@@ -98,13 +50,13 @@ class Page:
 
     def run_tasks(self) -> None:
         """Run what is queued, and what that queues; a chain without end resumes next frame."""
-        world = self.world
+        js = self.js
         for _ in range(MAX_TASKS_A_FRAME):
-            if not world.tasks:
+            if not js.tasks:
                 return
-            closure, argument = world.tasks.popleft()
+            closure, argument = js.tasks.popleft()
             closure.references += 1
-            self.instance.call["run_task"](closure.data, closure.vtable, world.add(argument))
+            self.instance.call["run_task"](closure.data, closure.vtable, js.add(argument))
             self.release(closure)
 
     def release(self, closure: Closure) -> None:
@@ -129,11 +81,11 @@ class Page:
             self.instance.memory.set_double(duration, 1000 * (seconds or 0))
 
     def snapshot(self) -> PageState:
-        return self.instance.snapshot(), pickle.dumps(self.world), tuple(self.traces)
+        return self.instance.snapshot(), pickle.dumps(self.js), tuple(self.traces)
 
     def restore(self, state: PageState) -> None:
-        memory, world, traces = state
+        memory, js, traces = state
         self.instance.restore(memory)
-        self.world = pickle.loads(world)
+        self.js = pickle.loads(js)
         self.traces = collections.deque(traces)
         self._traced_text = sum(map(len, traces))

@@ -6,7 +6,7 @@ from typing import Any
 _ENTRY_OVERHEAD = 500
 
 
-class RecentlyUsed:
+class SizedCache:
     """Keeps what was used since it last filled up, and what was used the time before."""
 
     def __init__(self, size: int) -> None:

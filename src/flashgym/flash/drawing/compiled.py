@@ -1,14 +1,13 @@
 """Compilation with Numba, and the reading of engine memory that the compiled code shares."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, cast
 
-import numba
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from flashgym.jit import Compilable, jit
+
 Words: TypeAlias = NDArray[np.int32]
 Hash: TypeAlias = np.uint64
 
@@ -16,13 +15,12 @@ Hash: TypeAlias = np.uint64
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def compiled(function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+compiled = jit(nogil=True, **_OPTIONS)
 
 
-def inner(function: Function) -> Function:
-    """For what only compiled code calls. Without a way in from Python, it compiles sooner."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+def inner(function: Compilable) -> Compilable:
+    """Mark a function that only compiled code calls. It compiles sooner than a `compiled` one."""
+    return cast(Compilable, register_jitable(**_OPTIONS)(function))
 
 
 @inner

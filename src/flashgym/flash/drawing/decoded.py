@@ -3,13 +3,13 @@
 import hashlib
 import struct
 
-from flashgym.flash.drawing.cache import RecentlyUsed
+from flashgym.flash.drawing.cache import SizedCache
 from flashgym.flash.engine.instance import Instance
 
 # Ruffle's Result<Bitmap>: -1 for success; the Vec of pixels; then width, height and format.
 _RESULT = struct.Struct("<iIII9s")
 _SOURCE = struct.Struct("<4I8s")
-_cache = RecentlyUsed(64 << 20)
+_cache = SizedCache(64 << 20)
 
 
 def remember_decoded_bitmaps(instance: Instance) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from flashgym.flash.drawing.filter_records import blur_of
 from flashgym.flash.engine.layout.render import FILTER_BLURS, FILTER_ITEM_SIZES, Filter
-from flashgym.flash.engine.memory import Memory
+from flashgym.flash.engine.memory import LinearMemory
 from flashgym.graphics import skia
 
 _Filters, _Blend = skia.ImageFilters, skia.BlendMode
@@ -23,7 +23,10 @@ _Ramp = list[tuple[int, int]]  # of colours, each with its place from 0 to 255
 
 
 def filtering_paint(
-    memory: Memory, records: Iterable[int], scale: tuple[float, float], colors: bytes = _SAME_COLORS
+    memory: LinearMemory,
+    records: Iterable[int],
+    scale: tuple[float, float],
+    colors: bytes = _SAME_COLORS,
 ) -> skia.Paint:
     """The filters at these addresses, one after the other, and then a colour transform."""
     descriptions = []

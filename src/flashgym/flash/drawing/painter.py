@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from flashgym.errors import GameCrash
 from flashgym.flash.drawing import filters, sources
-from flashgym.flash.drawing.cache import RecentlyUsed
+from flashgym.flash.drawing.cache import SizedCache
 from flashgym.flash.drawing.filter_records import filter_addresses
 from flashgym.flash.drawing.geometry import Matrix
 from flashgym.flash.drawing.pixels import Bitmap
@@ -36,13 +36,13 @@ from flashgym.flash.engine.layout.render import (
     RenderBitmap,
     RenderShape,
 )
-from flashgym.flash.engine.memory import Memory
+from flashgym.flash.engine.memory import LinearMemory
 from flashgym.graphics import skia
 
 _ONE_TILE, _ONE_TILE_SHIFT = np.ones((1, 1), np.bool_), 30
 _MAX_LAYER_PIXELS = 1 << 28
 _FEW_STEPS = 200
-_filtered = RecentlyUsed(8 << 20)  # by the item's hash, which describes all of its content
+_filtered = SizedCache(8 << 20)  # by the item's hash, which describes all of its content
 _Paint, _Blend = skia.Paint, skia.BlendMode
 _CAPS = (_Paint.kRound_Cap, _Paint.kButt_Cap, _Paint.kSquare_Cap, _Paint.kRound_Cap)
 _JOINS = (_Paint.kRound_Join, _Paint.kBevel_Join, _Paint.kMiter_Join, _Paint.kRound_Join)
@@ -95,7 +95,9 @@ def _in_time(steps: list[list[int]]) -> Iterator[list[int]]:
 
 
 class Painter:
-    def __init__(self, memory: Memory, *, antialias: bool = True, reduced: bool = False) -> None:
+    def __init__(
+        self, memory: LinearMemory, *, antialias: bool = True, reduced: bool = False
+    ) -> None:
         """`reduced`: the picture is smaller than the stage, so no pixel of a bitmap may be
         skipped."""
         self._memory = memory

@@ -14,7 +14,7 @@ from flashgym.flash.engine.instance import Instance
 from flashgym.flash.engine.layout import control
 from flashgym.flash.engine.layout.handles import Texture
 from flashgym.flash.engine.layout.render import BitmapRawData
-from flashgym.flash.engine.memory import Memory
+from flashgym.flash.engine.memory import LinearMemory
 from flashgym.graphics import skia
 from flashgym.machine import Pixels, Size
 
@@ -23,10 +23,10 @@ _SIZES_KEPT = 3
 _UNSCALED = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0)
 
 
-class _Screen:
+class _Framebuffer:
     """The stage at one size, with what is needed to draw only what changes."""
 
-    def __init__(self, memory: Memory, stage: Size, size: Size) -> None:
+    def __init__(self, memory: LinearMemory, stage: Size, size: Size) -> None:
         width, height = self._size = size
         self._memory = memory
         self._view: Matrix = (width / stage[0], 0.0, 0.0, height / stage[1], 0.0, 0.0)
@@ -65,7 +65,7 @@ class Renderer:
     def __init__(self, instance: Instance, stage: Size) -> None:
         self._instance = instance
         self._stage = stage
-        self._screens: dict[Size, _Screen] = {}
+        self._screens: dict[Size, _Framebuffer] = {}
         self._bitmap_painters = [Painter(instance.memory, antialias=each) for each in (False, True)]
         instance.provide(
             {"draw_offscreen": self._draw_on_bitmap, "apply_filter": self._apply_filter}
@@ -74,7 +74,9 @@ class Renderer:
 
     def picture(self, size: Size, grayscale: bool) -> Pixels:
         # Taken out while it is drawn, so that an interruption leaves no half-drawn one behind.
-        screen = self._screens.pop(size, None) or _Screen(self._instance.memory, self._stage, size)
+        screen = self._screens.pop(size, None) or _Framebuffer(
+            self._instance.memory, self._stage, size
+        )
         color = self._instance.call["begin_picture"]()
         try:
             screen.update(color)

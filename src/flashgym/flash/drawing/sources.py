@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from flashgym.flash.drawing import pixels
-from flashgym.flash.drawing.cache import RecentlyUsed
+from flashgym.flash.drawing.cache import SizedCache
 from flashgym.flash.engine.layout.render import FillStyle, Gradient, GradientRecord
-from flashgym.flash.engine.memory import Memory
+from flashgym.flash.engine.memory import LinearMemory
 from flashgym.graphics import skia
 
 _SPREADS = (skia.TileMode.kClamp, skia.TileMode.kMirror, skia.TileMode.kRepeat)
@@ -22,7 +22,7 @@ _COLOR_TYPE, _PREMULTIPLIED = skia.kBGRA_8888_ColorType, skia.kPremul_AlphaType
 
 
 # Its keys describe content, so it serves every machine and outlives restores.
-_cache = RecentlyUsed(16 << 20)
+_cache = SizedCache(16 << 20)
 
 
 def _as_channels(bitmap: pixels.Bitmap) -> Any:
@@ -38,7 +38,7 @@ def image_of(bitmap: pixels.Bitmap, copy: bool) -> skia.Image:
     return skia.Image.fromarray(_as_channels(bitmap), _COLOR_TYPE, _PREMULTIPLIED, None, copy)
 
 
-def split_colors(memory: Memory, colors: int) -> tuple[float, bytes]:
+def split_colors(memory: LinearMemory, colors: int) -> tuple[float, bytes]:
     """Return a colour transform as an opacity, if that is all it is, or else as its bytes."""
     red, green, blue, alpha, additions = struct.unpack_from("<4hq", memory.bytes, colors)
     if red == green == blue == 256 >= alpha and not additions:
@@ -52,7 +52,7 @@ def halvings(scale: float) -> int:
 
 
 def texture_image(
-    memory: Memory,
+    memory: LinearMemory,
     texture: int,
     shifts: tuple[int, int],
     colors: int,
@@ -75,7 +75,9 @@ def texture_image(
     return image
 
 
-def gradient_shader(memory: Memory, style: int, colors: int, recoloring: bytes) -> skia.Shader:
+def gradient_shader(
+    memory: LinearMemory, style: int, colors: int, recoloring: bytes
+) -> skia.Shader:
     """The gradient in a fill style, with a radius of 1."""
     first = memory.word(style)
     kind = first & 0xFF if first >> 31 else FillStyle.FocalGradient

@@ -26,10 +26,9 @@ def load_module(engine: wasmtime.Engine, key: str, binary: Callable[[], bytes]) 
     lock = path.with_suffix(".lock")
     mark_used(path)
     mark_used(lock)
-    with contextlib.suppress(OSError):
-        remove_unused(path.parent.glob("ruffle-*.cwasm"))
-        remove_unused(path.parent.glob("ruffle-*.lock"))
-        remove_unused(path.parent.glob(".*.partial"), DAY)
+    remove_unused(path.parent, "ruffle-*.cwasm")
+    remove_unused(path.parent, "ruffle-*.lock")
+    remove_unused(path.parent, ".*.partial", DAY)
 
     if module := _read(engine, path):
         return module

@@ -17,8 +17,8 @@ from wasmtime import _ffi
 from flashgym.errors import Error, GameCrash
 from flashgym.flash.engine import watchdog
 from flashgym.flash.engine.layout import control
-from flashgym.flash.engine.memory import Memory
-from flashgym.flash.engine.module import address_space_limit, load_engine
+from flashgym.flash.engine.memory import LinearMemory
+from flashgym.flash.engine.module import Patches, address_space_limit, load_engine
 from flashgym.flash.engine.relay import Relay
 from flashgym.interrupts import reraising
 
@@ -36,11 +36,11 @@ _FAULTS = {
 }
 
 
-class _Calling(threading.local):
+class _RunningInstance(threading.local):
     instance: "Instance"
 
 
-_calling = _Calling()
+_running = _RunningInstance()
 
 
 def _packer(types: list[wasmtime.ValType]) -> struct.Struct:
@@ -59,8 +59,8 @@ def _no_more_memory() -> str:
 class _Runtime:
     """The compiled module, linked to one callback that serves every import of every instance."""
 
-    def __init__(self) -> None:
-        self.engine, self.module = load_engine()
+    def __init__(self, patches: Patches) -> None:
+        self.engine, self.module = load_engine(patches)
         self.linker = wasmtime.Linker(self.engine)
         imports = []
         for each in self.module.imports:
@@ -73,7 +73,7 @@ class _Runtime:
         def dispatch(index: int, address: int, succeeded: Any) -> None:
             name, _, values, parameters, results = imports[index]
             buffer = values.from_address(address)
-            host_function = _calling.instance.host_functions.get(name)
+            host_function = _running.instance.host_functions.get(name)
             if host_function is None:
                 raise GameCrash(f"The game needs a browser feature that flashgym lacks: {name}.")
             result = host_function(*parameters.unpack_from(buffer))
@@ -119,16 +119,16 @@ class _Exports(dict[str, Callable[..., int]]):
 class Instance:
     """Use `instance.call[name](*arguments)`. Once a call has failed, only `restore` helps."""
 
-    def __init__(self) -> None:
+    def __init__(self, patches: Patches) -> None:
         with _runtime_lock:
-            runtime = _make_runtime()
+            runtime = _make_runtime(patches)
         self._store = wasmtime.Store(runtime.engine)
         try:
             instance = runtime.linker.instantiate(self._store, runtime.module)
         except wasmtime.WasmtimeError as cause:
             raise Error(f"Another Flash game cannot start: {_no_more_memory()}.") from cause
         self._exports = instance.exports(self._store)
-        self.memory = Memory()
+        self.memory = LinearMemory()
         self._map_memory()
         self.call = _Exports(self._bind)
         self.host_functions: dict[str, HostFunction] = {
@@ -172,7 +172,7 @@ class Instance:
             if self._refusal:
                 self.check_usable()
             pack(values, 0, *parameters)
-            _calling.instance = self
+            _running.instance = self
             try:
                 if (error := _call_unchecked(*arguments)) or trap.value:
                     raise self._crash(error, trap)

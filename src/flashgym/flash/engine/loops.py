@@ -2,7 +2,7 @@
 
 import re
 
-from flashgym.flash.engine.wasm import Reader
+from flashgym.flash.engine.wasm import ByteReader
 
 _LOOP, _BRANCH_TABLE = 0x03, 0x0E
 # Any run of instructions but those two, by the immediates that they take. N is a number.
@@ -22,7 +22,7 @@ _OTHERS = re.compile(
 
 def start_loops_with(body: bytes, code: bytes) -> bytes:
     """Put some instructions at the top of every loop in a function's body."""
-    reader, starts = Reader(body), [0]
+    reader, starts = ByteReader(body), [0]
     reader.vector(lambda local: (local.number(), local.take(1)))
     while True:
         others = _OTHERS.match(body, reader.position)
@@ -32,7 +32,7 @@ def start_loops_with(body: bytes, code: bytes) -> bytes:
             return code.join(body[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True))
         (opcode,) = reader.take(1)
         if opcode == _BRANCH_TABLE:
-            reader.vector(Reader.number)
+            reader.vector(ByteReader.number)
         elif opcode != _LOOP:
             raise SyntaxError(f"Unknown instruction {opcode:#x}")
         reader.number()  # the default branch, or the loop's type

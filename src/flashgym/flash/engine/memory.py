@@ -11,7 +11,7 @@ from flashgym.flash.engine.layout.rust import Vec
 _WIDE = 1 << 31
 
 
-class Memory:
+class LinearMemory:
     """The memory can grow and move in any call into the engine, so keep no view across one."""
 
     def map(self, address: int, size: int) -> None:

@@ -14,6 +14,7 @@ from flashgym.flash.engine import cache
 from flashgym.flash.engine.patcher import apply_patches
 from flashgym.stacks import NATIVE_STACK
 
+Patches = tuple[Path, ...]
 _HERE = Path(__file__).parent
 RUFFLE_VERSION = "0.6.0"
 _ROOMY_ADDRESS_SPACE = 1 << 40  # enough for 250 games, at the 4 GB that each usually reserves
@@ -21,8 +22,19 @@ _GROWTH_RESERVE = 32 << 20
 _PERF_MAP = 3
 
 
-def source_files(folder: Path) -> list[Path]:
-    return [*folder.rglob("*.py"), *folder.rglob("*.wat")]
+def _patches_in(folder: str) -> Patches:
+    return tuple(sorted(_HERE.glob(f"patches/{folder}/*.wat")))
+
+
+REQUIRED_PATCHES, SPEED_PATCHES = _patches_in("required"), _patches_in("speed")
+
+
+def chosen_patches() -> Patches:
+    """Return all patches, or only the required ones if FLASHGYM_SPEED_PATCHES is 0."""
+    choice = os.environ.get("FLASHGYM_SPEED_PATCHES") or "1"
+    if choice not in ("0", "1"):
+        raise Error(f"FLASHGYM_SPEED_PATCHES is {choice!r}. Set it to 0 or 1, or unset it.")
+    return REQUIRED_PATCHES + SPEED_PATCHES * int(choice)
 
 
 def ruffle_binary() -> bytes:
@@ -34,8 +46,7 @@ def ruffle_binary() -> bytes:
     return path.read_bytes()
 
 
-def patched_binary() -> bytes:
-    patches = sorted(_HERE.glob("patches/*.wat"))
+def patched_binary(patches: Patches) -> bytes:
     return apply_patches(ruffle_binary(), "\n".join(path.read_text("utf-8") for path in patches))
 
 
@@ -74,11 +85,12 @@ def compiler_digest(config: wasmtime.Config) -> str:
     return hashlib.sha256(empty.serialize()).hexdigest()
 
 
-def load_engine() -> tuple[wasmtime.Engine, wasmtime.Module]:
+def load_engine(patches: Patches) -> tuple[wasmtime.Engine, wasmtime.Module]:
     """Return a wasmtime engine and the patched module, which is compiled only on first use."""
-    key = f"{RUFFLE_VERSION}-{code_digest(source_files(_HERE), compiler_digest(_config()))}"
+    sources = [*_HERE.rglob("*.py"), *patches]
+    key = f"{RUFFLE_VERSION}-{code_digest(sources, compiler_digest(_config()))}"
     config = _config()
     if os.environ.get("FLASHGYM_PERF_MAP"):
         _ffi.wasmtime_config_profiler_set(config.ptr(), _PERF_MAP)
     engine = wasmtime.Engine(config)
-    return engine, cache.load_module(engine, key, patched_binary)
+    return engine, cache.load_module(engine, key, lambda: patched_binary(patches))

@@ -52,7 +52,7 @@ def _import_name(symbol: str) -> str:
 
 class _Patcher:
     def __init__(self, binary: bytes) -> None:
-        self.module = wasm.Module(binary)
+        self.module = wasm.ModuleEditor(binary)
         self.engine_functions: defaultdict[str, list[int]] = defaultdict(list)
         for index, function in enumerate(self.module.functions):
             full_name = re.sub(r"\[[0-9a-f]+\]", "", function.name)
@@ -108,7 +108,7 @@ class _Patcher:
         return indices[0]
 
     def _new_index(self) -> int:
-        self.module.functions.append(wasm.Function("", 0))
+        self.module.functions.append(wasm.WasmFunction("", 0))
         return len(self.module.functions) - 1
 
     def _declare(self, form: str) -> tuple[str, str]:
@@ -175,11 +175,11 @@ class _Patcher:
         source = re.sub(r"call (\$\w+)", lambda name: f"call {self.indices[name[1]]}", source)
         return _LAYOUT_SUM.sub(lambda found: str(_evaluate(found[0])), source)
 
-    def _assemble(self, sources: list[str]) -> list[wasm.Function]:
+    def _assemble(self, sources: list[str]) -> list[wasm.WasmFunction]:
         """Assemble functions against the module's types, adding any that are new."""
         types = "".join(f"(type {signature.text()})" for signature in self.module.types)
         text = "\n".join(map(self._expand, sources))
-        assembled = wasm.Module(bytes(wasmtime.wat2wasm(f"(module {types}\n{text})")))
+        assembled = wasm.ModuleEditor(bytes(wasmtime.wat2wasm(f"(module {types}\n{text})")))
         self.module.types = assembled.types
         return assembled.functions
 

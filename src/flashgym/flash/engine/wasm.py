@@ -11,7 +11,7 @@ VALUE_TYPES = {0x7F: "i32", 0x7E: "i64", 0x7D: "f32", 0x7C: "f64", 0x7B: "v128"}
 FUNCTION_NAMES = 1
 
 
-class Reader:
+class ByteReader:
     def __init__(self, data: bytes, position: int = 0) -> None:
         self.data = data
         self.position = position
@@ -38,7 +38,7 @@ class Reader:
     def blob(self) -> bytes:
         return self.take(self.number())
 
-    def vector(self, read_item: Callable[["Reader"], T]) -> list[T]:
+    def vector(self, read_item: Callable[["ByteReader"], T]) -> list[T]:
         return [read_item(self) for _ in range(self.number())]
 
 
@@ -65,7 +65,7 @@ class Signature:
     results: bytes
 
     @classmethod
-    def read(cls, reader: Reader) -> "Signature":
+    def read(cls, reader: ByteReader) -> "Signature":
         reader.take(1)
         return cls(reader.blob(), reader.blob())
 
@@ -79,29 +79,29 @@ class Signature:
 
 
 @dataclass
-class Function:
+class WasmFunction:
     name: str
     type_index: int
     body: bytes | None = None  # None for an import
 
 
-def _read_import(reader: Reader) -> Function:
+def _read_import(reader: ByteReader) -> WasmFunction:
     reader.blob()
     name = reader.blob().decode()
     reader.take(1)
-    return Function(name, reader.number())
+    return WasmFunction(name, reader.number())
 
 
-class Module:
+class ModuleEditor:
     """A module that imports only functions, and has at most one table and one memory."""
 
     def __init__(self, binary: bytes) -> None:
-        reader = Reader(binary)
+        reader = ByteReader(binary)
         self._header = reader.take(8)
         self._sections: dict[int, bytes] = {}
         names = b""
         while not reader.at_end():
-            kind, section = reader.number(), Reader(reader.blob())
+            kind, section = reader.number(), ByteReader(reader.blob())
             if kind != CUSTOM:
                 self._sections[kind] = section.data
             elif section.blob() == b"name":
@@ -109,19 +109,19 @@ class Module:
 
         self.types = self._section(TYPE).vector(Signature.read)
         self.functions = self._section(IMPORT).vector(_read_import)
-        type_indices = self._section(FUNCTION).vector(Reader.number)
+        type_indices = self._section(FUNCTION).vector(ByteReader.number)
         for type_index, body in zip(
-            type_indices, self._section(CODE).vector(Reader.blob), strict=True
+            type_indices, self._section(CODE).vector(ByteReader.blob), strict=True
         ):
-            self.functions.append(Function("", type_index, body))
-        self._read_names(Reader(names))
+            self.functions.append(WasmFunction("", type_index, body))
+        self._read_names(ByteReader(names))
 
-    def _section(self, kind: int) -> Reader:
-        return Reader(self._sections.get(kind, b"\0"))
+    def _section(self, kind: int) -> ByteReader:
+        return ByteReader(self._sections.get(kind, b"\0"))
 
-    def _read_names(self, reader: Reader) -> None:
+    def _read_names(self, reader: ByteReader) -> None:
         while not reader.at_end():
-            kind, names = reader.number(), Reader(reader.blob())
+            kind, names = reader.number(), ByteReader(reader.blob())
             if kind == FUNCTION_NAMES:
                 for _ in range(names.number()):
                     function = self.functions[names.number()]
@@ -136,7 +136,7 @@ class Module:
 
     def append_to_table(self, function_index: int) -> int:
         """Return the function's new place in the table of function pointers."""
-        place = Reader(self._sections[TABLE], position=3).number()
+        place = ByteReader(self._sections[TABLE], position=3).number()
         self._sections[TABLE] = b"\x01\x70\x01" + number(place + 1) * 2
         # The offset is a signed constant: a last byte of zero keeps it positive.
         offset = bytes(place >> shift & 0x7F | 0x80 for shift in (0, 7, 14)) + b"\0"

@@ -21,13 +21,16 @@ T = TypeVar("T")
 _AVM1_ROOT = re.compile(r"_root|_global|_level\d+")
 
 
-class Variables:
+class VariableAccess:
     def __init__(
-        self, instance: Instance, movie: Movie, undone: Callable[[], AbstractContextManager[None]]
+        self,
+        instance: Instance,
+        movie: Movie,
+        rolled_back: Callable[[], AbstractContextManager[None]],
     ) -> None:
-        """Whatever the game does inside an `undone()` block must be undone at its end."""
+        """Whatever the game does inside an `rolled_back()` block must be undone at its end."""
         self._instance = instance
-        self._undone = undone
+        self._rolled_back = rolled_back
         self._avm1 = Avm1Heap(instance)
         # An ActionScript 3 movie may be only a wrapper around an older one.
         self._heaps: list[Heap] = [Avm2Heap(instance)] if movie.is_avm2 else []
@@ -59,7 +62,7 @@ class Variables:
                     return look()
                 except ScriptNeeded:
                     needs_scripts = True
-            with self._undone(), self._scripts_allowed():
+            with self._rolled_back(), self._scripts_allowed():
                 return look()
 
         return observe

@@ -14,7 +14,7 @@ from flashgym.flash.engine.layout.display import (
     DisplayObjectBase,
 )
 from flashgym.flash.engine.layout.rust import ArcInner
-from flashgym.flash.engine.memory import Memory
+from flashgym.flash.engine.memory import LinearMemory
 from flashgym.flash.variables.paths import MAX_PATH_LENGTH, extend_path, format_path
 from flashgym.machine import Value
 
@@ -45,7 +45,7 @@ def as_number(number: float) -> int | float:
     return int(number) if number.is_integer() and abs(number) <= 2**53 else number
 
 
-def display_children(memory: Memory, kind: int, address: int) -> list[Reference]:
+def display_children(memory: LinearMemory, kind: int, address: int) -> list[Reference]:
     if kind not in CHILDREN:
         return []
     render_list = memory.word(address + CHILDREN[kind] + ChildContainer.render_list)
@@ -55,7 +55,7 @@ def display_children(memory: Memory, kind: int, address: int) -> list[Reference]
     ]
 
 
-def display_name(memory: Memory, address: int) -> str:
+def display_name(memory: LinearMemory, address: int) -> str:
     name = memory.word(address + DisplayObjectBase.name)
     return memory.avm_string(name) if name else ""
 

@@ -1,20 +1,20 @@
 ;; Features that a game is refused. Python is told, so that it can say so.
 
-(func $host_lacks (@import "lacks") (param i32 i32))
+(func $host_unsupported (@import "unsupported") (param i32 i32))
 
 (func $note_stage_3d (@replace "stage_3d::request_context3d_internal" $request_context) (param i32 i32 i32 i32)
-  (call $host_lacks (i32.const LACKS_STAGE_3D) (i32.const 0))
+  (call $host_unsupported (i32.const LACKS_STAGE_3D) (i32.const 0))
   (call $request_context (local.get 0) (local.get 1) (local.get 2) (local.get 3)))
 
 ;; A refusal here would be a panic, though many games make a shader that they seldom use. So the
 ;; handle is the parsed shader, and each of its methods returns that.
 (func $keep_shader (@replace "<WebCanvasRenderBackend as RenderBackend>::compile_pixelbender_shader")
   (param $result i32) (param i32) (param $shader i32) (local $arc i32)
-  (call $host_lacks (i32.const LACKS_SHADERS) (i32.const 0))
+  (call $host_unsupported (i32.const LACKS_SHADERS) (i32.const 0))
   (call $set_vtable (i32.const SHADER_VTABLE) (@table $drop_shader) (i32.const PixelBenderShader.SIZE))
   (v128.store offset=DynVtable.methods (i32.const SHADER_VTABLE) (i32x4.splat (@table $itself)))
   (local.set $arc (call $new_arc (i32.add (i32.const PixelBenderShader.SIZE) (i32.const ArcInner.data))))
-  (drop (call $copy (i32.add (local.get $arc) (i32.const ArcInner.data)) (local.get $shader) (i32.const PixelBenderShader.SIZE)))
+  (drop (call $"mem::memmove" (i32.add (local.get $arc) (i32.const ArcInner.data)) (local.get $shader) (i32.const PixelBenderShader.SIZE)))
   (@return_handle (local.get $result) (local.get $arc) SHADER_VTABLE))
 
 (func $itself (param i32) (result i32) (local.get 0))
@@ -23,7 +23,7 @@
 ;; A file dialog is cancelled at once. The web layer opens none while it believes that one is open,
 ;; and then only drops its arguments.
 (func $refuse_dialog (param $ui i32)
-  (call $host_lacks (i32.const LACKS_FILE_DIALOG) (i32.const 0))
+  (call $host_unsupported (i32.const LACKS_FILE_DIALOG) (i32.const 0))
   (i32.store8 offset=WebUiBackend.dialog_open (local.get $ui) (i32.const 1)))
 
 ;; The answer is a future with no data but its own address, which says how "cancelled" is written.

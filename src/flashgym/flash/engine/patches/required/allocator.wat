@@ -103,7 +103,7 @@
   ;; Whether a texture still shows these pixels depends on who has looked; the count must not.
   (if (i32.gt_u (local.get $size) (i32.const SMALL_BLOCK_LIMIT))
     (then (drop (call $uncount_large (local.get $block)))))
-  (call $bequeath_pixels (local.get $tag) (local.get $size)))
+  (call $transfer_pixels (local.get $tag) (local.get $size)))
 
 (func $free_vec (param $vec i32) (param $item_size i32)
   (if (i32.load offset=Vec.capacity (local.get $vec))
@@ -135,7 +135,7 @@
         (i32.add (local.get $size) (i32.const BlockHeader.SIZE)) (i32.const 8)
         (i32.add (local.get $new_size) (i32.const BlockHeader.SIZE)))
       (local.get $new_size))))
-  (local.set $moved (call $copy
+  (local.set $moved (call $"mem::memmove"
     (call $allocate (local.get $new_size) (local.get $align)) (local.get $block) (local.get $kept)))
   (call $free (local.get $block) (local.get $size))
   (local.get $moved))

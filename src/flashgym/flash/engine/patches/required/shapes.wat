@@ -2,6 +2,7 @@
 
 ;; Ruffle registers every shape as it loads, which decodes every bitmap, and then again for each
 ;; scale that it is drawn at. The first handle is never drawn, and one serves all scales.
+;; This is not left to the switch, since the memory that it saves puts off collections.
 (func $load_shape_lazily (@replace "<Graphic>::from_swf_tag" $load_shape) (param i32 i32 i32) (result i32)
   (@set SKIP_SHAPES (i32.const 1))
   (call $load_shape (local.get 0) (local.get 1) (local.get 2))
@@ -41,8 +42,8 @@
 (func $keep_path (param $path i32) (param $from i32)
   (param $backend i32) (param $bitmaps i32) (param $bitmaps_vtable i32)
   (local $style i32) (local $stops i32) (local $size i32)
-  (drop (call $copy (local.get $path) (local.get $from) (i32.const DrawPath.SIZE)))
-  (local.set $style (call $copy
+  (drop (call $"mem::memmove" (local.get $path) (local.get $from) (i32.const DrawPath.SIZE)))
+  (local.set $style (call $"mem::memmove"
     (i32.add (local.get $path) (i32.const ShapePath.style))
     (i32.load offset=DrawPath.style (local.get $from))
     (select (i32.const FillStyle.SIZE) (i32.const LineStyle.SIZE) (i32.load8_u offset=DrawPath.is_fill (local.get $from)))))
@@ -51,7 +52,7 @@
       (i32.store offset=Vec.capacity (local.get $stops) (i32.load offset=Vec.len (local.get $stops)))
       (if (local.tee $size (i32.mul (i32.load offset=Vec.len (local.get $stops)) (i32.const GradientRecord.SIZE)))
         (then (i32.store offset=Vec.ptr (local.get $stops)
-          (call $copy (call $allocate (local.get $size) (i32.const 1))
+          (call $"mem::memmove" (call $allocate (local.get $size) (i32.const 1))
             (i32.load offset=Vec.ptr (local.get $stops)) (local.get $size)))))))
   (if (i32.eq (i32.load (local.get $style)) (i32.or (i32.const FillStyle.TAGGED) (i32.const FillStyle.Bitmap)))
     (then (call_indirect (param i32 i32 i32 i32 i32)

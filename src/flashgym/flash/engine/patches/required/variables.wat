@@ -128,7 +128,7 @@
 ;; Then: the object, the name, and the value.
 (func $write_avm1 (export "write_avm1")
   (call $with_context (@table $set_avm1))
-  (call $settle))
+  (call $apply_pending_layout))
 
 (func $set_avm1 (param $context i32)
   (call $activate_avm1 (local.get $context))
@@ -167,7 +167,7 @@
 ;; Returns true if the write threw.
 (func $write_avm2 (export "write_avm2") (result i32)
   (call $with_context (@table $set_avm2))
-  (call $settle)
+  (call $apply_pending_layout)
   (@get REPLY))
 
 (func $set_avm2 (param $context i32)

@@ -1,6 +1,6 @@
 ;; AVM1's interpreter decodes each action into a structure before it runs it. As for AVM2, this
 ;; runs the common actions on the common types first, straight from the movie's bytes, and leaves
-;; anything else to Ruffle. It shares its macros for the stack with avm2_actions.wat.
+;; anything else to Ruffle.
 
 (@rewrite "<Activation>::run_actions"
   "local.get 0 block (result i64) loop"
@@ -11,7 +11,7 @@
 (@define (@put_double %to %number) (f64.store offset=AvmValue.number %to %number) (i64.store %to (i64.const Avm1Value.Number)))
 (@define (@put_boolean %to %flag)
   (i64.store %to (i64.extend_i32_u (i32.or (i32.shl %flag (i32.const 8)) (i32.const Avm1Value.Bool)))))
-(@define (@done %length %height) (@add $under %height*AvmValue.SIZE) (@add $at %length) (@add $actions 1) (br $next))
+(@define (@done %length %height) (@grow %height) (@add $at %length) (@add $actions 1) (br $next))
 (@define (@holds %count) (@need (i32.ge_s (i32.sub (@free) (local.get $bottom)) (i32.const %count*AvmValue.SIZE))))
 (@define (@two_numbers)
   (@holds 2)
@@ -42,14 +42,14 @@
 (@define (@stack %place %value)
   (@move %place %value)
   (if (@is (local.get $to) Avm1Value.Object) (then
-    (if (i32.le_u (i32.sub (i32.load8_u offset=ObjectData.native_kind (@integer (local.get $to))) (i32.const NativeObject.MovieClip)) (i32.const NativeObject.Video-NativeObject.MovieClip))
-      (then (if (local.tee $from (call $reference_to (local.get $activation) (@integer (local.get $to))))
+    (if (i32.le_u (i32.sub (i32.load8_u offset=ObjectData.native_kind (@word (local.get $to))) (i32.const NativeObject.MovieClip)) (i32.const NativeObject.Video-NativeObject.MovieClip))
+      (then (if (local.tee $from (call $reference_to (local.get $activation) (@word (local.get $to))))
         (then (@put (local.get $to) Avm1Value.MovieClip (local.get $from)))))))))
 (@define (@pushed %length) (@add $place AvmValue.SIZE) (@add $item %length) (br $next_item))
 (@define (@push_constant %index %length)
   (local.set $from (i32.load offset=Avm1Activation.constant_pool (local.get $activation)))
   (@need (i32.lt_u %index (i32.load offset=Vec.len (local.get $from))))
-  (@put (local.get $place) Avm1Value.String (@integer (@nth (i32.load offset=Vec.ptr (local.get $from)) %index)))
+  (@put (local.get $place) Avm1Value.String (@word (@nth (i32.load offset=Vec.ptr (local.get $from)) %index)))
   (@pushed %length))
 
 (func $run_simple_actions (param $activation i32) (param $code i32) (param $reader i32)
@@ -121,7 +121,7 @@
 
       (@case SwfAction.GetVariable
         (@holds 1) (@need (@is (@top) Avm1Value.String))
-        (@need (local.tee $item (call $plain_variable (local.get $activation) (@integer (@top)))))
+        (@need (local.tee $item (call $plain_variable (local.get $activation) (@word (@top)))))
         (@stack (@top) (local.get $item)) (@done 1 0))
       (@case SwfAction.GetMember
         (@holds 2)
@@ -132,13 +132,13 @@
         (local.set $place (i32.sub (local.get $under) (i32.const AvmValue.SIZE)))
         (@need (@is (local.get $place) Avm1Value.Object))
         ;; Clips pass values on to text fields, arrays grow, and the empty name takes no value.
-        (local.set $last (i32.load8_u offset=ObjectData.native_kind (@integer (local.get $place))))
+        (local.set $last (i32.load8_u offset=ObjectData.native_kind (@word (local.get $place))))
         (if (i32.eq (local.get $last) (i32.const NativeObject.Array))
           (then
             (@need (@is (local.get $under) Avm1Value.Number))
-            (@need (call $is_below_length (local.get $activation) (@integer (local.get $place)) (@double (local.get $under)))))
+            (@need (call $is_below_length (local.get $activation) (@word (local.get $place)) (@double (local.get $under)))))
           (else (@need (i32.eq (local.get $last) (i32.const NativeObject.NONE)))))
-        (br_if $leave (i32.load offset=Vec.len (i32.add (@integer (local.get $place)) (i32.const ObjectData.watchers))))
+        (br_if $leave (i32.load offset=Vec.len (i32.add (@word (local.get $place)) (i32.const ObjectData.watchers))))
         (@need (local.tee $item (call $plain_member (local.get $activation) (local.get $place) (local.get $under))))
         (br_if $leave (i32.or (i32.load offset=Avm1Property.setter (local.get $item))
           (i32.load16_u offset=Avm1Property.attributes (local.get $item))))
@@ -165,7 +165,7 @@
 (func $plain_member (param $activation i32) (param $owner i32) (param $key i32) (result i32)
   (local $object i32) (local $name i32) (local $index i32) (local $digits i32) (local $entry i32)
   (block $leave
-    (local.set $object (@integer (local.get $owner)))
+    (local.set $object (@word (local.get $owner)))
     (if (@is (local.get $owner) Avm1Value.MovieClip)
       (then
         (@need (local.tee $object (i32.load offset=MovieClipReferenceData.cached_object (local.get $object))))
@@ -173,7 +173,7 @@
         (@need (i32.eq (i32.load8_u offset=ObjectData.native_kind (local.get $object)) (i32.const NativeObject.MovieClip)))
         (br_if $leave (@is_removed (local.get $object))))
       (else (@need (@is (local.get $owner) Avm1Value.Object))))
-    (local.set $name (@integer (local.get $key)))
+    (local.set $name (@word (local.get $key)))
     (if (i32.eqz (@is (local.get $key) Avm1Value.String)) (then
       (@need (@is (local.get $key) Avm1Value.Number))
       (local.set $index (i32.trunc_sat_f64_u (@double (local.get $key))))

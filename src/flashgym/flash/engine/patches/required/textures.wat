@@ -38,7 +38,7 @@
       (if (local.get $size)
         (then (if (local.tee $owner (@get BITMAP_OWNER))
           (then (call $set_tag (local.get $pixels) (local.get $texture)))
-          (else (local.set $pixels (call $copy
+          (else (local.set $pixels (call $"mem::memmove"
             (call $allocate (local.tee $capacity (local.get $size)) (i32.const 4))
             (local.get $pixels) (local.get $size)))))))))
   (i32.store offset=Texture.pixels (local.get $texture) (local.get $pixels))
@@ -48,7 +48,7 @@
   (i32.store offset=Texture.capacity (local.get $texture) (local.get $capacity))
   (i64.store offset=Texture.hash (local.get $texture) (i64.const 0)))
 
-(func $bequeath_pixels (param $texture i32) (param $size i32)
+(func $transfer_pixels (param $texture i32) (param $size i32)
   (i32.store offset=Texture.owner (local.get $texture) (i32.const 0))
   (i32.store offset=Texture.capacity (local.get $texture) (local.get $size))
   (i64.store offset=Texture.hash (local.get $texture) (i64.const 0)))
@@ -62,34 +62,3 @@
 
 (func $drop_texture (param $texture i32)
   (call $release_pixels (i32.sub (local.get $texture) (i32.const ArcInner.data))))
-
-;; Bitmaps are decoded when first shown, and a restore forgets that. Python remembers the results.
-(func $host_recall_bitmap (@import "recall_bitmap") (param i32 i32) (result i32))
-(func $host_keep_bitmap (@import "keep_bitmap") (param i32 i32))
-
-;; Python is told of a bitmap by two runs of bytes and its settings.
-(func $recall_bitmap (param $result i32) (param i32 i32 i32 i32) (param $settings i64) (result i32)
-  (i32.store offset=EncodedBitmap.data+Slice.ptr (i32.const ENCODED_BITMAP) (local.get 1))
-  (i32.store offset=EncodedBitmap.data+Slice.len (i32.const ENCODED_BITMAP) (local.get 2))
-  (i32.store offset=EncodedBitmap.alpha+Slice.ptr (i32.const ENCODED_BITMAP) (local.get 3))
-  (i32.store offset=EncodedBitmap.alpha+Slice.len (i32.const ENCODED_BITMAP) (select (local.get 4) (i32.const 0) (local.get 3)))
-  (i64.store offset=EncodedBitmap.settings (i32.const ENCODED_BITMAP) (local.get $settings))
-  (call $host_recall_bitmap (local.get $result) (i32.const ENCODED_BITMAP)))
-
-(func $decode_jpeg_once (@replace "utils::decode_define_bits_jpeg" $decode_jpeg) (param i32 i32 i32 i32 i32)
-  (if (call $recall_bitmap (local.get 0) (local.get 1) (local.get 2) (local.get 3) (local.get 4)
-        (i64.extend_i32_s (i32.sub (i32.const -1) (i32.eqz (local.get 3)))))
-    (then (return)))
-  (call $decode_jpeg (local.get 0) (local.get 1) (local.get 2) (local.get 3) (local.get 4))
-  (call $host_keep_bitmap (local.get 0) (i32.const ENCODED_BITMAP)))
-
-(func $decode_lossless_once (@replace "utils::decode_define_bits_lossless" $decode_lossless) (param i32) (param $tag i32)
-  (if (call $recall_bitmap (local.get 0)
-        (i32.load offset=Vec.ptr (local.get $tag)) (i32.load offset=Vec.len (local.get $tag))
-        (i32.const 0) (i32.const 0)
-        (i64.or (i64.shl (i64.load32_u offset=DefineBitsLossless.width (local.get $tag)) (i64.const 24))
-          (i64.or (i64.shl (i64.load8_u offset=DefineBitsLossless.version (local.get $tag)) (i64.const 16))
-                  (i64.load16_u offset=DefineBitsLossless.format (local.get $tag)))))
-    (then (return)))
-  (call $decode_lossless (local.get 0) (local.get $tag))
-  (call $host_keep_bitmap (local.get 0) (i32.const ENCODED_BITMAP)))

@@ -10,9 +10,9 @@
 
 (func $has_filter (param i32) (param $filter i32) (result i32)
   (if (i32.eq (i32.load (local.get $filter)) (i32.const Filter.DisplacementMapFilter))
-    (then (call $host_lacks (i32.const LACKS_DISPLACEMENT) (i32.const 0)) (return (i32.const 0))))
+    (then (call $host_unsupported (i32.const LACKS_DISPLACEMENT) (i32.const 0)) (return (i32.const 0))))
   (if (i32.eq (i32.load (local.get $filter)) (i32.const Filter.ShaderFilter))
-    (then (call $host_lacks (i32.const LACKS_SHADERS) (i32.const 0)) (return (i32.const 0))))
+    (then (call $host_unsupported (i32.const LACKS_SHADERS) (i32.const 0)) (return (i32.const 0))))
   (i32.const 1))
 
 (func $has_effect (param $filter i32) (param $count i32) (result i32) (local $found i32)
@@ -41,7 +41,7 @@
                                   (i32.load offset=DisplayObjectBase.filters+Slice.len (local.get $object)))
         (then
           (br_if $filtered (i32.lt_u (@get FILTER_DEPTH) (i32.const MAX_FILTER_DEPTH)))
-          (call $host_lacks (i32.const LACKS_DEEP_FILTERS) (i32.const 0))))))
+          (call $host_unsupported (i32.const LACKS_DEEP_FILTERS) (i32.const 0))))))
     (call $render_self (local.get $kind) (local.get $object) (local.get $context))
     (return))
   ;; The colour transform comes after the filters, so the object is drawn without it.

@@ -9,45 +9,17 @@
   (call $move_clock (local.get $duration))
   (@set CLOCK_READINGS (i32.const 0))
   (@set SCRIPT_CHECKS (i32.const 0))
-  (@set MOUSE_CHECKED_AT (i32.const -1))
   ;; With nothing carried over, a tick of one frame's length runs exactly one frame.
   (f64.store offset=Player.frame_accumulator (local.get $player) (f64.const 0))
   (call $"<Player>::tick" (local.get $player) (local.get $duration))
   (if (i32.load8_u offset=StageData.invalidated (call $stage)) (then (call $send_render_event)))
-  (call $settle)
+  (call $apply_pending_layout)
   (call $collect_if_due))
-
-;; A tick looks for what is under the mouse twice: after the frame, and after the timers. The second
-;; search can differ only if the first sent an event, or if a script or a timer has run since.
-;; The tick runs the queue of actions after each timer, and once more before the second search.
-(@rewrite "<Player>::tick" "call $'<Player>::update_mouse_state'" "call $update_mouse_once" 2)
-(@rewrite "<Player>::tick" "call $'<Player>::run_actions'" "call $run_counted_queue" 3)
-
-(func $run_counted_queue (param $context i32)
-  (@set QUEUE_RUNS (i32.add (@get QUEUE_RUNS) (i32.const 1)))
-  (call $"<Player>::run_actions" (local.get $context)))
-
-(func $script_progress (result i32)
-  (i32.add (i32.load offset=Player.actions_since_timeout_check (@get PLAYER)) (i32.shl (@get SCRIPT_CHECKS) (i32.const 14))))
-
-(func $update_mouse_once (param i32 i32 i32 i32) (result i32) (local $sent_events i32)
-  (if (i32.and (i32.eq (@get MOUSE_CHECKED_AT) (call $script_progress)) (i32.eq (@get QUEUE_RUNS) (i32.const 1)))
-    (then (return (i32.const 0))))
-  (@set MOUSE_CHECKED_AT (i32.add (call $script_progress) (i32.const 16384))) ;; the tick times the frame next
-  (local.set $sent_events (call $"<Player>::update_mouse_state" (local.get 0) (local.get 1) (local.get 2) (local.get 3)))
-  (@set QUEUE_RUNS (i32.and (local.get $sent_events) (i32.const 1)))
-  (local.get $sent_events))
-
-;; After a goto, Ruffle walks the whole stage twice for ActionScript 3's sake, even if there is none.
-(func $finish_goto (@replace "frame_lifecycle::run_inner_goto_frame" $run_phases_after_goto) (param i32 i32 i32 i32)
-  (if (i32.and (i32.load8_u offset=SwfMovie.file_attributes (i32.load (i32.load offset=UpdateContext.root_swf (local.get 0))))
-               (i32.const SwfMovie.IS_ACTION_SCRIPT_3))
-    (then (call $run_phases_after_goto (local.get 0) (local.get 1) (local.get 2) (local.get 3)))))
 
 ;; The event is a PlayerEvent at REQUEST.
 (func $event (export "event")
   (drop (call $"<Player>::handle_event" (@get PLAYER) (i32.const REQUEST)))
-  (call $settle))
+  (call $apply_pending_layout))
 
 ;; Drawing a frame changes the game in three ways: it sends Event.RENDER, applies scroll
 ;; rectangles and resizes text fields. All three are done here after every frame, drawn or not,
@@ -63,9 +35,9 @@
   (call $end_uncounted)
   (i32.store8 offset=Player.run_state (@get PLAYER) (local.get $state)))
 
-(func $settle (export "settle")
-  (call $retain (i32.const UNSETTLED_SCROLLS) (@table $apply_scroll_rect))
-  (call $retain (i32.const UNSETTLED_TEXTS) (@table $resize_text_if_on_stage)))
+(func $apply_pending_layout (export "apply_pending_layout")
+  (call $retain (i32.const PENDING_SCROLLS) (@table $apply_scroll_rect))
+  (call $retain (i32.const PENDING_TEXTS) (@table $resize_text_if_on_stage)))
 
 (func $apply_scroll_rect (param $object i32) (result i32)
   (i32.store offset=DisplayObjectBase.scroll_rect (local.get $object)
@@ -78,7 +50,7 @@
 (func $note_scroll_rect_3 (@replace "display_object::set_scroll_rect" $set_scroll_rect_3)
   (param i32 i32) (param $this i32) (param i32)
   (call $set_scroll_rect_3 (local.get 0) (local.get 1) (local.get $this) (local.get 3))
-  (call $remember (i32.const UNSETTLED_SCROLLS)
+  (call $remember (i32.const PENDING_SCROLLS)
     (i32.load offset=DisplayObject.data (i32.add (i32.load offset=AvmValue.object (local.get $this)) (i32.const StageObjectData.display_object)))))
 
 (func $note_scroll_rect_1
@@ -86,7 +58,7 @@
   (param i32 i32) (param $this i32) (param i32 i32)
   (call $set_scroll_rect_1 (local.get 0) (local.get 1) (local.get $this) (local.get 3) (local.get 4))
   (if (i32.eq (i32.load8_u offset=ObjectData.native_kind (local.get $this)) (i32.const NativeObject.MovieClip))
-    (then (call $remember (i32.const UNSETTLED_SCROLLS) (i32.load offset=ObjectData.native (local.get $this))))))
+    (then (call $remember (i32.const PENDING_SCROLLS) (i32.load offset=ObjectData.native (local.get $this))))))
 
 (func $is_resizing (param $text i32) (result i32)
   (i32.and (i32.load offset=EditTextData.autosize_lazy_bounds (local.get $text))
@@ -99,7 +71,7 @@
   (local.set $is_listed (call $is_resizing (local.get $text)))
   (call $lay_out_text (local.get $text) (local.get $context))
   (if (i32.gt_u (call $is_resizing (local.get $text)) (local.get $is_listed))
-    (then (call $remember (i32.const UNSETTLED_TEXTS) (local.get $text)))))
+    (then (call $remember (i32.const PENDING_TEXTS) (local.get $text)))))
 
 ;; True if the field has to wait, as it would for Flash to draw it.
 (func $resize_text_if_on_stage (param $text i32) (result i32) (local $ancestor i32)

@@ -1,9 +1,9 @@
 ;; Ruffle takes as long to call a method as to run thirty instructions. So $run_simple_instructions
-;; calls methods itself, on trial, and notes each store that they make. If one comes to anything
+;; calls methods itself, speculatively, and notes each store that they make. If one comes to anything
 ;; that is not simple, all is undone and Ruffle makes the outermost call as if nothing had happened.
 ;; A method that fails too often is no longer tried. A game cannot tell which way a call went.
 ;;
-;; $call is the record of the innermost call on trial, or 0.
+;; $call is the record of the innermost speculative call, or 0.
 
 ;; Coerce a value in place, where no script has a say and nothing is allocated.
 (@define (@coerce %value %class)
@@ -16,7 +16,7 @@
         (then (@put_number %value (@number %value)))
         (else (if (i32.eq (local.get $to) (i32.const BuiltinType.Int))
           (then (@put %value Avm2Value.Integer (@truncated %value)))
-          (else (@need (i32.and (@is %value Avm2Value.Integer) (i32.ge_s (@integer %value) (i32.const 0))))))))
+          (else (@need (i32.and (@is %value Avm2Value.Integer) (i32.ge_s (@word %value) (i32.const 0))))))))
       (br $coerced)))
     (if (i32.eq (local.get $to) (i32.const BuiltinType.Boolean)) (then (@need (@is %value Avm2Value.Bool)) (br $coerced)))
     (@need (i32.ne (local.get $to) (i32.const BuiltinType.Void)))
@@ -139,7 +139,7 @@
   (@move (local.get $place) (@top))
   (@then %height))
 
-(@define (@undo_the_trial)
+(@define (@roll_back)
   (local.set $entry (@get UNDO_END))
   (loop $stores
     (if (i32.gt_u (local.get $entry) (i32.const UNDO)) (then

@@ -10,34 +10,21 @@
   "local.get 11 local.get 21 local.get 6 call $run_simple_instructions local.tee 6
    i32.const 1 i32.add local.set 18 local.get 11 i32.load offset=Avm2Activation.context" 1)
 
-;; $under is the address of the second value from the top.
-(@define (@top) (i32.add (local.get $under) (i32.const AvmValue.SIZE)))
 (@define (@operand) (i32.load offset=Op.operand (local.get $op)))
-(@define (@nth %values %index) (i32.add %values (i32.shl %index (i32.const VALUE_SHIFT))))
 (@define (@local) (@nth (local.get $locals) (@operand)))
-(@define (@is %value %type) (i32.eq (i32.load8_u %value) (i32.const %type)))
 (@define (@is_numeric %value) (i32.lt_u (i32.sub (i32.load8_u %value) (i32.const Avm2Value.Number)) (i32.const 2)))
-(@define (@integer %value) (i32.load offset=AvmValue.word %value))
 (@define (@object %value) (i32.load offset=AvmValue.object %value))
 (@define (@number %value)
   (if (result f64) (@is %value Avm2Value.Integer)
-    (then (f64.convert_i32_s (@integer %value))) (else (f64.load offset=AvmValue.number %value))))
+    (then (f64.convert_i32_s (@word %value))) (else (f64.load offset=AvmValue.number %value))))
 (@define (@truncated %value) ;; a numeric one
   (if (result i32) (@is %value Avm2Value.Integer)
-    (then (@integer %value))
+    (then (@word %value))
     (else
       (@need (f64.lt (f64.abs (f64.load offset=AvmValue.number %value)) (f64.const 1e18)))
       (i32.wrap_i64 (i64.trunc_sat_f64_s (f64.load offset=AvmValue.number %value))))))
-(@define (@need %condition) (br_if $leave (i32.eqz %condition)))
-(@define (@grow %values) (@add $under %values*AvmValue.SIZE))
 (@define (@then %height) (@grow %height) (@add $op Op.SIZE) (br $next))
 
-(@define (@move %to %from)
-  (local.set $from %from) (local.set $to %to)
-  (i64.store (local.get $to) (i64.load (local.get $from)))
-  (i64.store offset=AvmValue.number (local.get $to) (i64.load offset=AvmValue.number (local.get $from))))
-(@define (@put %to %type %word)
-  (i64.store %to (i64.or (i64.shl (i64.extend_i32_u %word) (i64.const 32)) (i64.const %type))))
 (@define (@put_number %to %number)
   (f64.store offset=AvmValue.number %to %number) (i64.store %to (i64.const Avm2Value.Number)))
 (@define (@put_integer_if_whole %to %number)
@@ -48,7 +35,6 @@
     (else (@put_number %to (local.get $real)))))
 (@define (@put_flag %to %flag)
   (i64.store %to (i64.extend_i32_u (i32.or (i32.shl %flag (i32.const 8)) (i32.const Avm2Value.Bool)))))
-(@define (@free) (i32.add (local.get $under) (i32.const 2*AvmValue.SIZE)))
 
 (@define (@both_integers) (i32.and (@is (local.get $under) Avm2Value.Integer) (@is (@top) Avm2Value.Integer)))
 (@define (@both_numeric) (i32.and (@is_numeric (local.get $under)) (@is_numeric (@top))))
@@ -75,7 +61,7 @@
   (local.set $to (i32.load8_u offset=AvmValue.bool (@top)))
   (if (i32.eqz (@is (@top) Avm2Value.Bool)) (then
     (if (@is (@top) Avm2Value.Integer)
-      (then (local.set $to (i32.ne (@integer (@top)) (i32.const 0))))
+      (then (local.set $to (i32.ne (@word (@top)) (i32.const 0))))
       (else
         (@need (i32.or (@is (@top) Avm2Value.Object) (i32.le_u (i32.load8_u (@top)) (i32.const Avm2Value.Null))))
         (local.set $to (@is (@top) Avm2Value.Object)))))))
@@ -113,14 +99,14 @@
 (@define (@find_element %owner %index)
   (@need (i32.and (@is %owner Avm2Value.Object) (@is %index Avm2Value.Integer)))
   (local.set $from (@object %owner))
-  (if (i32.eq (@integer %owner) (i32.const Avm2Object.VectorObject))
+  (if (i32.eq (@word %owner) (i32.const Avm2Object.VectorObject))
     (then (@add $from VectorObjectData.storage))
     (else
-      (@need (i32.eq (@integer %owner) (i32.const Avm2Object.ArrayObject)))
+      (@need (i32.eq (@word %owner) (i32.const Avm2Object.ArrayObject)))
       (br_if $leave (i32.load offset=ArrayObjectData.is_sparse (local.get $from)))
       (@add $from ArrayObjectData.storage)))
-  (@need (i32.lt_u (@integer %index) (i32.load offset=Vec.len (local.get $from))))
-  (local.set $from (@nth (i32.load offset=Vec.ptr (local.get $from)) (@integer %index)))
+  (@need (i32.lt_u (@word %index) (i32.load offset=Vec.len (local.get $from))))
+  (local.set $from (@nth (i32.load offset=Vec.ptr (local.get $from)) (@word %index)))
   (br_if $leave (@is (local.get $from) Avm2Value.ABSENT)))
 ;; Null and such objects equal only themselves.
 (@define (@is_plain_object %value)
@@ -186,7 +172,7 @@
       (local.set $given (i32.sub (local.get $under) (i32.const AvmValue.SIZE)))
       (@find_element (local.get $given) (local.get $under))
       (local.set $local (local.get $from))
-      (if (i32.eq (@integer (local.get $given)) (i32.const Avm2Object.VectorObject)) (then
+      (if (i32.eq (@word (local.get $given)) (i32.const Avm2Object.VectorObject)) (then
         (@need (local.tee $left (i32.load offset=VectorObjectData.value_type (@object (local.get $given)))))
         (@coerce (@top) (local.get $left))))
       (@store (local.get $local) -3))
@@ -206,8 +192,8 @@
     (@case Op.LookupSwitch
       (@need (@is (@top) Avm2Value.Integer)) (@count_jump)
       (local.set $op (@nth (local.get $ops)
-        (if (result i32) (i32.lt_u (@integer (@top)) (i32.load offset=LookupSwitch.case_offsets+Slice.len (@operand)))
-          (then (i32.load (i32.add (i32.load offset=LookupSwitch.case_offsets+Slice.ptr (@operand)) (i32.shl (@integer (@top)) (i32.const 2)))))
+        (if (result i32) (i32.lt_u (@word (@top)) (i32.load offset=LookupSwitch.case_offsets+Slice.len (@operand)))
+          (then (i32.load (i32.add (i32.load offset=LookupSwitch.case_offsets+Slice.ptr (@operand)) (i32.shl (@word (@top)) (i32.const 2)))))
           (else (i32.load offset=LookupSwitch.default_offset (@operand))))))
       (@grow -1) (br $next))
     (@case Op.Not (@test) (@put_flag (@top) (i32.eqz (local.get $to))) (@then 0))
@@ -236,13 +222,13 @@
     (@case Op.RShift (@on_integers i32.shr_s))
     (@case Op.IncrementI
       (@need (@is (@top) Avm2Value.Integer))
-      (@put (@top) Avm2Value.Integer (i32.add (@integer (@top)) (i32.const 1))) (@then 0))
+      (@put (@top) Avm2Value.Integer (i32.add (@word (@top)) (i32.const 1))) (@then 0))
     (@case Op.DecrementI
       (@need (@is (@top) Avm2Value.Integer))
-      (@put (@top) Avm2Value.Integer (i32.sub (@integer (@top)) (i32.const 1))) (@then 0))
+      (@put (@top) Avm2Value.Integer (i32.sub (@word (@top)) (i32.const 1))) (@then 0))
     (@case Op.IncLocalI
       (@need (@is (@local) Avm2Value.Integer))
-      (@put (@local) Avm2Value.Integer (i32.add (@integer (@local)) (i32.const 1))) (@then 0))
+      (@put (@local) Avm2Value.Integer (i32.add (@word (@local)) (i32.const 1))) (@then 0))
 
     (@case Op.LessThan (@compare f64.lt))
     (@case Op.LessEquals (@compare f64.le))
@@ -267,12 +253,12 @@
       (@need (@is_numeric (@top))) (@put (local.get $under) Avm2Value.Integer (@truncated (@top))) (@then -1))
     (@case Op.CoerceDSwapPop (@need (@is_numeric (@top))) (@put_number (local.get $under) (@number (@top))) (@then -1))
     (@case Op.CoerceUSwapPop
-      (@need (i32.and (@is (@top) Avm2Value.Integer) (i32.ge_s (@integer (@top)) (i32.const 0))))
+      (@need (i32.and (@is (@top) Avm2Value.Integer) (i32.ge_s (@word (@top)) (i32.const 0))))
       (@move (local.get $under) (@top)) (@then -1))
-    (@case Op.CoerceU (@need (i32.and (@is (@top) Avm2Value.Integer) (i32.ge_s (@integer (@top)) (i32.const 0)))) (@then 0))
+    (@case Op.CoerceU (@need (i32.and (@is (@top) Avm2Value.Integer) (i32.ge_s (@word (@top)) (i32.const 0)))) (@then 0))
     (@case Op.CoerceD (@need (@is_numeric (@top))) (@put_number (@top) (@number (@top))) (@then 0))
     (@case Op.Coerce (@coerce (@top) (@operand)) (@then 0)))))
-  (if (local.get $call) (then (@undo_the_trial)))
+  (if (local.get $call) (then (@roll_back)))
   (i32.store offset=Player.actions_since_timeout_check (@get PLAYER) (i32.sub (local.get $jumps) (i32.const 1)))
   (i32.store offset=Avm2Activation.stack_pointer (local.get $frame)
     (i32.shr_u (i32.sub (@free) (local.get $locals)) (i32.const VALUE_SHIFT)))

@@ -4,7 +4,7 @@
 ;; nothing refers to plays on until then), and addresses (they order a Dictionary's keys). So only
 ;; the game's own allocations bring a collection nearer, and objects are hashed by serial number.
 
-(func $skip_increment (@replace "<Context>::do_collection::<GcRoot>" $pay_debt) (param i32 i32 i32))
+(func $skip_increment (@replace "<Context>::do_collection::<GcRoot>" $run_collector) (param i32 i32 i32))
 
 (func $metrics (result i32)
   (i32.load offset=GcContext.metrics (call $gc_context)))
@@ -21,11 +21,11 @@
 
 (func $collect (export "collect")
   (f64.store offset=GcMetrics.artificial_debt (call $metrics) (f64.const 1e18))
-  (call $pay_debt (call $gc_context)
+  (call $run_collector (call $gc_context)
     (i32.load offset=GcArena.callstack (call $arena)) (i32.load offset=GcArena.data (call $arena)))
   (@set COLLECTIONS (i32.add (@get COLLECTIONS) (i32.const 1)))
   (call $forget_dead (i32.const CLASSES))
-  (call $forget_dead (i32.const UNSETTLED_TEXTS))
+  (call $forget_dead (i32.const PENDING_TEXTS))
   ;; Rounded, since a few objects are made on first use, which may be an observer's.
   (@set LIVE_OBJECTS (i32.and (i32.load offset=GcMetrics.total_gcs (call $metrics)) (i32.const -32768)))
   (@set LARGE_BYTES (i32.const 0))
@@ -55,7 +55,7 @@
   (local.set $items (i32.load offset=Vec.ptr (local.get $list)))
   (if (i32.eq (local.get $length) (i32.load offset=Vec.capacity (local.get $list)))
     (then
-      (local.set $items (call $copy
+      (local.set $items (call $"mem::memmove"
         (call $allocate (i32.shl (i32.add (local.get $length) (i32.const 8)) (i32.const 3)) (i32.const 4))
         (local.get $items) (i32.shl (local.get $length) (i32.const 2))))
       (call $free_vec (local.get $list) (i32.const 4))

@@ -35,6 +35,33 @@ def cache_folder() -> Path:
     return _folder_from("FLASHGYM_CACHE", platformdirs.user_cache_dir("flashgym"))
 
 
+def in_any_case(path: Path) -> Path:
+    """Return the file that has this path but for letter case, or else `path` itself.
+
+    Folders that were put together on Windows or macOS, where case does not count, work so on Linux.
+    """
+    if os.path.lexists(path) or path.parent == path:
+        return path
+    folder = in_any_case(path.parent)
+    try:
+        names = sorted(each for each in os.listdir(folder) if each.lower() == path.name.lower())  # noqa: PTH208
+    except (OSError, ValueError):
+        return path
+    if len(names) > 1 and path.name not in names:
+        raise Error(f"{path} could be {' or '.join(names)}. Keep only one of them.")
+    return folder / (path.name if len(names) != 1 else names[0])
+
+
+def named_in(folder: Path, name: str) -> Path:
+    """Return the file that a manifest or a scenario names, in any case and with either slash."""
+    return in_any_case(folder / name.replace("\\", "/"))
+
+
+def files_with_suffix(folder: Path, suffix: str) -> list[Path]:
+    """Return a folder's files that have this suffix in any letter case, without hidden ones."""
+    return sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() == suffix)
+
+
 @contextlib.contextmanager
 def writing(path: str | os.PathLike[str]) -> Iterator[None]:
     """Goes around what writes a file. The system's own error for a full disk names none."""

@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import hashlib
 import json
+import sys
 import warnings
 from pathlib import Path
 from types import SimpleNamespace
@@ -156,6 +157,27 @@ def test_a_users_integration_plays_with_its_cartridge_beside_it_or_in_the_librar
             report("games", "import", (own / "rom.md").rename(tmp_path / "dump.bin"))
     (own / "rom.md").write_bytes(mega_drive_walker() + b"\0\0")
     with pytest.raises(flashgym.Error, match=r"its SHA-1 is \w{40}, not \w{40}"):
+        flashgym.make(own)
+
+
+@pytest.mark.parametrize("spell", [str.upper, str.title, str.swapcase])
+def test_the_letter_case_of_an_integrations_files_does_not_matter(own, spell):
+    (own / "scripts").mkdir()
+    (own / "scripts" / "pay.lua").write_text("function pay() return data.x end")
+    scenario = {"reward": {"script": "lua:pay"}, "scripts": ["scripts\\pay.lua"]}
+    (own / "scenario.json").write_text(json.dumps(scenario))
+    for path in sorted(own.rglob("*"), reverse=True):
+        path.rename(path.with_name(spell(path.name)))
+    with flashgym.make(own, frameskip=1) as env:
+        assert (env.reset()[1]["x"], env.step([0] * 12)[1]) == (50, 50)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs names that differ only in case")
+def test_two_spellings_of_one_file_are_refused(own):
+    for name in ("Metadata.json", "METADATA.json"):
+        (own / name).write_text("{}")
+    (own / "metadata.json").unlink()
+    with pytest.raises(flashgym.Error, match="could be METADATA.json or Metadata.json"):
         flashgym.make(own)
 
 

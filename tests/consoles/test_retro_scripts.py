@@ -70,6 +70,10 @@ SCENARIOS = {
         {"reward": {"variables": {"x": {"reward": 1, "measurement": "absolute"}}}},
         "data.x = 9 data.level = 2",
     ),
+    "a script writes what a term pays for": (
+        {"reward": {"variables": {"continue": {"reward": 1}}}, "done": {"script": "over"}},
+        "function over() data.continue = data.continue + data.x % 3 + 1 end",
+    ),
 } | {name: (BOTH, lua) for name, lua in CASES.items()}
 
 

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from flashgym.consoles import installed
 from flashgym.errors import Error, suggest
+from flashgym.folders import in_any_case, named_in
 from flashgym.library import catalog, integrations, store
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.machines import start_machine, symbols_beside
@@ -35,7 +36,9 @@ class FoundGame:
         if self.manifest.voxel:
             return []
         depth, folder = len(PurePosixPath(self.manifest.game.file).parts), self.path.parent
-        is_claimed = any((each / MANIFEST_NAME).exists() for each in self.path.parents[:depth])
+        is_claimed = any(
+            in_any_case(each / MANIFEST_NAME).exists() for each in self.path.parents[:depth]
+        )
         others = find_side_files(self.path) if is_claimed or folder.name == store.SIDE_FILES else ()
         return list(dict.fromkeys(filter(None, (self.path, symbols_beside(self.path), *others))))
 
@@ -63,15 +66,14 @@ def find_game(game: GameName) -> FoundGame:
     if not name or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on overlong names)
         return _by_short_name(name)
     if path.is_dir():
-        manifests = [each for each in path.iterdir() if each.name.lower() == MANIFEST_NAME]
-        if not manifests and (path / integrations.DATA_NAME).exists():
-            return _integration(name, path.resolve())
-        if not manifests:
+        folder, path = path, in_any_case(path / MANIFEST_NAME)
+        if not path.exists():
+            if in_any_case(folder / integrations.DATA_NAME).exists():
+                return _integration(name, folder.resolve())
             raise Error(
                 f"The folder {name} has no {MANIFEST_NAME}, nor Gym Retro's"
                 f" {integrations.DATA_NAME}. Write one, or name the game's file itself."
             )
-        path = manifests[0]
     if path.suffix.lower() == ".toml":
         return _with_manifest(name, read_manifest(path), path.absolute().parent)
     return _without_manifest(name, path.absolute())
@@ -113,7 +115,7 @@ def find_task(game_id: str) -> FoundGame | None:
 
 def _integration(name: str, folder: Path, game_id: str | None = None) -> FoundGame:
     found = _with_manifest(name, integrations.read_integration(folder, game_id), folder)
-    has_scenario = (folder / integrations.SCENARIO_NAME).exists()
+    has_scenario = in_any_case(folder / integrations.SCENARIO_NAME).exists()
     return FoundGame(name, found.manifest, found.path, folder, "scenario" if has_scenario else None)
 
 
@@ -124,7 +126,7 @@ def _without_manifest(name: str, path: Path) -> FoundGame:
 def _with_manifest(name: str, manifest: Manifest, folder: Path) -> FoundGame:
     """The game's file lies beside its manifest, or else in the library."""
     file, hashes = manifest.game.file, manifest.game.hashes
-    beside = folder / file.replace("\\", "/")
+    beside = named_in(folder, file)
     if beside.is_file() or manifest.voxel:
         return FoundGame(name, manifest, beside, folder)
     for each in hashes:

@@ -7,6 +7,7 @@ from pathlib import Path
 from flashgym.consoles import installed
 from flashgym.consoles.cartridges import SYSTEMS, is_cartridge, usual_suffix
 from flashgym.errors import Error
+from flashgym.folders import files_with_suffix, in_any_case
 from flashgym.task import retro_actions, retro_files, state_files
 from flashgym.task.manifest import Manifest
 from flashgym.task.parsing import read_text, validate
@@ -17,7 +18,7 @@ _SYSTEM_NAMES = {"Arcade": "FBNeo"}
 
 
 def hashes_in(folder: Path) -> list[str]:
-    path = folder / HASHES_NAME
+    path = in_any_case(folder / HASHES_NAME)
     lines = read_text(path).lower().splitlines() if path.is_file() else []
     return [line.split()[0] for line in lines if line.strip()]
 
@@ -39,7 +40,9 @@ def known_suffix(data: bytes) -> str | None:
 
 
 def cartridge_in(folder: Path) -> Path | None:
-    return next((each for each in sorted(folder.glob("rom.*")) if is_cartridge(each.name)), None)
+    return next(
+        (each for each in sorted(folder.glob("[rR][oO][mM].*")) if is_cartridge(each.name)), None
+    )
 
 
 def _system_of(folder: Path) -> installed.System:
@@ -57,9 +60,9 @@ def _system_of(folder: Path) -> installed.System:
 
 def read_integration(folder: Path, game_id: str | None = None) -> Manifest:
     system, cartridge = _system_of(folder), cartridge_in(folder)
-    variables = retro_files.read_data(folder / DATA_NAME)
+    variables = retro_files.read_data(in_any_case(folder / DATA_NAME))
     states = {
-        path.stem: {"file": path.name} for path in sorted(folder.glob(f"*{state_files.SUFFIX}"))
+        path.stem: {"file": path.name} for path in files_with_suffix(folder, state_files.SUFFIX)
     }
     table = {
         "id": game_id,
@@ -74,7 +77,7 @@ def read_integration(folder: Path, game_id: str | None = None) -> Manifest:
         "states": states,
         "actions": retro_actions.filtered(system.buttons, system.combinations),
     }
-    metadata = folder / "metadata.json"
+    metadata = in_any_case(folder / "metadata.json")
     if metadata.is_file() and (state := retro_files.read_default_state(metadata)):
         table["start"] = {"file": state + state_files.SUFFIX}
     return validate(Manifest, table, str(folder))

@@ -8,6 +8,7 @@ from flashgym.consoles.addresses import parse_symbols
 from flashgym.consoles.cartridges import GAME_BOYS, is_cartridge, open_cartridge
 from flashgym.errors import Error
 from flashgym.flash.package import open_package, read_game_file
+from flashgym.folders import in_any_case
 from flashgym.machine import Machine
 from flashgym.task.heightmaps import with_heightmap_read
 from flashgym.task.manifest import Manifest
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 def symbols_beside(path: Path) -> Path | None:
     """game.sym or game.gb.sym, as assemblers write them."""
     names = (path.with_suffix(".sym"), path.with_name(f"{path.name}.sym"))
-    return next((each for each in names if each.is_file()), None)
+    return next((each for each in map(in_any_case, names) if each.is_file()), None)
 
 
 def landscape_of(manifest: Manifest, folder: Path = Path()) -> "Landscape":

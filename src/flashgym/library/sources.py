@@ -16,6 +16,7 @@ from flashgym.consoles import cartridges
 from flashgym.errors import Error
 from flashgym.flash.movie import MAX_FILE_SIZE, SIGNATURES
 from flashgym.flash.package import ZIP, Archive, main_movies, read_game_file
+from flashgym.folders import named_in
 from flashgym.library.downloads import download, is_url
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.machines import symbols_beside
@@ -91,7 +92,7 @@ def _starts_like_a_movie(path: Path) -> bool:
 
 def _described_by(manifest: Path) -> Source:
     def game_file() -> Path:
-        return manifest.parent / read_manifest(manifest).game.file.replace("\\", "/")
+        return named_in(manifest.parent, read_manifest(manifest).game.file)
 
     def read() -> bytes:
         return read_game_file(game_file())

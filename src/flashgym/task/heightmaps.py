@@ -1,5 +1,6 @@
 """A user's heightmap, carried in the manifest so that replays and runs need no other file."""
 
+import os
 import warnings
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from flashgym.errors import Error
+from flashgym.folders import named_in
 from flashgym.task.manifest import MAX_HEIGHT, MAX_MAP_SIDE, Voxel
 
 PNG_HEIGHT = 16  # blocks from black to white, at a roughness of 1
@@ -36,7 +38,7 @@ def _read_blocks(path: Path) -> Any:
 def with_heightmap_read(voxel: Voxel, folder: Path) -> Voxel:
     if voxel.heightmap is None:
         return voxel
-    path = folder / Path(voxel.heightmap).expanduser()
+    path = named_in(folder, os.path.expanduser(voxel.heightmap))  # noqa: PTH111
     try:
         blocks = np.rint(_read_blocks(path) * voxel.roughness)
     except (OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError) as cause:

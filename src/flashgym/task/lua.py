@@ -104,7 +104,7 @@ class Scripts:
                 raise Error(f"The scenario's scripts have no function {name!r}.")
 
     def begin(self, seed: int) -> None:
-        """As in Gym Retro, the functions are called once at the start, and not heeded."""
+        """Load the scripts for a new episode."""
         loading = _Loading(seed % (2**31 - 2) + 1, [])
 
         def note(ask: Callable[[], Any]) -> Any:
@@ -112,7 +112,6 @@ class Scripts:
             return answer
 
         self._load(loading, note)
-        self.score_frame()
 
     def score_frame(self) -> tuple[bool, float]:
         """Return whether the episode is over, and the reward."""
@@ -138,8 +137,6 @@ class Scripts:
     def restore(self, saved: list[Any]) -> None:
         """The scripts load again, with the answers of the first time and no effect on the game."""
         loading, *objects = saved
-        if not isinstance(loading, _Loading):
-            raise Error("The snapshot comes from another version of flashgym. Take it again.")
         answers = iter(loading.answers)
         self._load(loading, lambda _: next(answers))
         with self._reporting():

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from flashgym.errors import Error, ScenarioWarning, suggest
+from flashgym.folders import files_with_suffix, named_in
 from flashgym.task.manifest import RESERVED_NAMES, AnyCase, Number, Scenario, Table, Whole
 from flashgym.task.parsing import read_text, validate
 
@@ -178,7 +179,7 @@ class _Translator:
 
 
 def _read_script(scenario: Path, name: str) -> str:
-    path = scenario.parent / name.replace("\\", "/")
+    path = named_in(scenario.parent, name)
     # Its text goes into replays, so a scenario from elsewhere must not name just any file.
     if path.suffix.lower() != ".lua":
         raise Error(f"{scenario}: the script {name!r} is not a .lua file.")
@@ -186,9 +187,12 @@ def _read_script(scenario: Path, name: str) -> str:
 
 
 def scenario_files(folder: Path) -> dict[str, Path]:
-    """By name. A game's folder has other JSON too."""
-    paths = sorted(folder.glob("*.json"))
-    return {each.stem: each for each in paths if each.stem not in ("data", "metadata", "probe")}
+    """Return a folder's scenario files by name. The default one is always called `scenario`."""
+    return {
+        "scenario" if each.stem.lower() == "scenario" else each.stem: each
+        for each in files_with_suffix(folder, ".json")
+        if each.stem.lower() not in ("data", "metadata", "probe")
+    }
 
 
 def read_scenario(path: Path, variables: Collection[str]) -> Scenario:

@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 
 from flashgym.errors import Error
+from flashgym.folders import named_in
 from flashgym.task.manifest import Start
 
 SUFFIX, REPLAY_SUFFIX = ".state", ".replay"
@@ -18,7 +19,7 @@ def with_state_read(start: Start, folder: Path) -> Start:
     """Gym Retro's files are gzipped, and PyBoy's are not."""
     if start.file is None:
         return start
-    path = folder / start.file.replace("\\", "/")
+    path = named_in(folder, start.file)
     if (suffix := path.suffix.lower()) not in (SUFFIX, REPLAY_SUFFIX):
         raise Error(
             f"A start's file is a {SUFFIX} or a {REPLAY_SUFFIX}, which {start.file} is not."

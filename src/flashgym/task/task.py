@@ -149,6 +149,7 @@ class Task:
         self._take_stock(ended_by=None)
         if self._scripts:
             self._scripts.begin(seed)
+            self._take_stock(ended_by=None)
         values = self.readings.values
         values = _with_changes(values, values, self._frame_changes | self._step_changes)
         for term in self._terms.values():
@@ -160,6 +161,8 @@ class Task:
                     f" {self.readings.explain(condition.names)}"
                     " Make the start script go on until the game is in play."
                 )
+        if self._scripts:
+            self._scripts.score_frame()  # as in Gym Retro, where its result is not used either
         self.is_intact = True
 
     def _take_stock(self, ended_by: str | None) -> None:
@@ -278,10 +281,10 @@ class Task:
     def snapshot(self) -> TaskState:
         memories = {name: copy.copy(term.memory) for name, term in self._terms.items()}
         scripts = self._scripts.snapshot() if self._scripts else []
-        return self.machine.snapshot(), memories, scripts, self.ended_by
+        return self.machine.snapshot(), memories, scripts, self.ended_by, self._scored
 
     def restore(self, state: TaskState) -> None:
-        machine, memories, scripts, ended_by = state
+        machine, memories, scripts, ended_by, scored = state
         self.machine.check_snapshot(machine)
         self.is_intact = False
         self.machine.restore(machine)
@@ -290,4 +293,5 @@ class Task:
         self._take_stock(ended_by)
         if self._scripts:
             self._scripts.restore(scripts)
+            self._scored = scored  # what a script has written since is paid in the next frame
         self.is_intact = True

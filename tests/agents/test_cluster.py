@@ -58,7 +58,7 @@ def test_workers_get_the_game_and_its_side_files_from_the_driver(nodes, game):
     jobs = [Job(find_game(game))]
     ((_, (folder, names)),) = cluster.for_each(look, jobs, nodes.address)
     assert folder != game
-    assert names == ["game.swf", "game.toml", "one.xml"]
+    assert names == ["game.swf", "one.xml"]
 
 
 def test_the_probe_is_spread_over_the_cluster(nodes, tmp_path):

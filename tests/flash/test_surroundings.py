@@ -160,11 +160,11 @@ def test_shared_objects_live_in_the_snapshot(start, tmp_path):
         "kept = SharedObject.getLocal('s')\nkept.data.n = count\nkept.flush()\ncount = count + 1"
     )
     machine = start(avm1_movie("count = 0", script, "_root.gotoAndPlay(2)"))
-    snapshot, stored = machine.snapshot(), dict(machine._page.world.storage)
+    snapshot, stored = machine.snapshot(), dict(machine._page.js.storage)
     machine.advance(4)
-    assert stored and machine._page.world.storage != stored
+    assert stored and machine._page.js.storage != stored
     machine.restore(snapshot)
-    assert machine._page.world.storage == stored
+    assert machine._page.js.storage == stored
     assert {path.name for path in tmp_path.rglob("*")} == {"game", "game.swf", "game.toml"}
 
 

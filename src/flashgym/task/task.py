@@ -21,7 +21,7 @@ from flashgym.task.script import ScriptPlayer
 from flashgym.task.state_files import unpack_state
 
 RewardFunction: TypeAlias = Callable[[Values, Values], float]
-TaskState: TypeAlias = tuple[Snapshot, dict[str, Any], list[Any], str | None]
+TaskState: TypeAlias = tuple[Snapshot, dict[str, Any], list[Any], str | None, Values]
 FUNCTION_TERM = "function"
 
 

@@ -91,6 +91,18 @@ def test_a_button_that_moves_away_under_the_mouse_is_noticed_alike(both_ways):
     assert fast == plain and "over" in plain
 
 
+def test_a_script_that_waits_for_the_clock_waits_as_long(both_ways):
+    script = """
+        def onEnterFrame():
+            count = 0
+            end = getTimer() + 3
+            while getTimer() < end: count += 1
+            trace(count)
+    """
+    plain, fast = both_ways(avm1_movie(script), lambda it: it.advance(150) or it.traces)
+    assert fast == plain and len(plain) > 100
+
+
 def test_the_switch_changes_the_engine_and_keeps_its_snapshots_apart(both_ways, play):
     movie = avm1_movie("x = 1")
     plain, fast = both_ways(movie, lambda it: (it.engine, it.snapshot()))

@@ -11,10 +11,18 @@
   (f64.store (i32.const CLOCK) (f64.add (f64.load (i32.const CLOCK)) (local.get $ms))))
 
 (func $now (@replace "<web_time::time::instant::Instant>::now") (param $instant i32) (local $microseconds i64)
-  (local.set $microseconds (i64.trunc_sat_f64_u (f64.nearest (f64.mul (call $read_clock) (f64.const 1000)))))
+  (local.set $microseconds (i64.trunc_sat_f64_u (f64.nearest (f64.mul (f64.load (i32.const CLOCK)) (f64.const 1000)))))
   (i64.store offset=Duration.secs (local.get $instant) (i64.div_u (local.get $microseconds) (i64.const 1000000)))
   (i32.store offset=Duration.nanos (local.get $instant)
     (i32.mul (i32.wrap_i64 (i64.rem_u (local.get $microseconds) (i64.const 1000000))) (i32.const 1000))))
+
+;; Only a script's readings count. Ruffle's own would make the time depend on which work is skipped.
+(func $now_for_script (param $instant i32)
+  (drop (call $read_clock))
+  (return_call $now (local.get $instant)))
+
+(@rewrite "<Activation>::run_actions" "call $'<web_time::time::instant::Instant>::now'" "call $now_for_script" 1)
+(@rewrite "utils::get_timer" "call $'<web_time::time::instant::Instant>::now'" "call $now_for_script" 1)
 
 (func $date_now (param i32) (result f64)
   (f64.floor (f64.add (f64.load (i32.const DATE_AT_START)) (call $read_clock))))

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from common import print_markdown
 
-from flashgym.agents import reports
-from flashgym.agents.sheets import read_columns
+from flashgym.agents.reporting import plots
+from flashgym.agents.reporting.csv_logs import read_columns
 
 RUNS = {
     **{f"multitask-ppo-{seed}": f"Multitask --minutes 7 --seed {seed}" for seed in (1, 2, 3)},
@@ -52,19 +52,19 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", default=list(RUNS))
     options = parser.parse_args()
-    rows, figure = [], reports.new_figure(len(options.names), 3, (3.6, 2.4))
+    rows, figure = [], plots.new_figure(len(options.names), 3, (3.6, 2.4))
     for name, axes in zip(options.names, figure.axes, strict=True):
         result = measure(options.folder / name, RUNS[name])
         agent, random = result["agent"], result["random"]
         scores = (f"{it['mean']:.3g} ± {it['high'] - it['mean']:.2g}" for it in (agent, random))
         rows.append((f"`{RUNS[name]}`", f"{result['trained_steps']:,}", *scores))
         episodes = read_columns(options.folder / name / "episodes.csv")
-        reports.plot_trend(axes, episodes["seconds"] / 60, episodes["score"], name)
-        axes.axhline(random["mean"], color=reports.RED, linestyle="--", linewidth=1)
+        plots.plot_trend(axes, episodes["seconds"] / 60, episodes["score"], name)
+        axes.axhline(random["mean"], color=plots.RED, linestyle="--", linewidth=1)
         axes.set_xlim(0, np.max(episodes["seconds"]) / 60)
     figure.supxlabel("Minutes of training. The dashed line is random play.", fontsize="medium")
     figure.supylabel("Score of an episode", fontsize="medium")
-    reports.save_figure(figure, options.folder / "baselines.png")
+    plots.save_figure(figure, options.folder / "baselines.png")
     print_markdown(("`flashgym train`", "Steps", "Score", "Random"), rows)
 
 

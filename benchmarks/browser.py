@@ -21,9 +21,9 @@ from websockets.datastructures import Headers
 from websockets.http11 import Response
 from websockets.sync.server import serve
 
+from flashgym._util.folders import cache_folder
 from flashgym.flash.engine.module import RUFFLE_VERSION
 from flashgym.flash.movie import Movie
-from flashgym.folders import cache_folder
 from flashgym.task.manifest import Step
 
 FLAGS = [

@@ -13,21 +13,21 @@ from pathlib import Path
 
 from common import corpus, save_contact_sheet
 
+from flashgym._util.processes import for_each
 from flashgym.discovery.drafts import write_draft
 from flashgym.discovery.probe import probe
 from flashgym.env.game_env import GameEnv
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame, load
-from flashgym.library.store import Entry
-from flashgym.pool import for_each
-from flashgym.task.parsing import parse_manifest
+from flashgym.library.store import LibraryEntry
+from flashgym.task.manifest_files import parse_manifest
 
 
 def run(name: str, seconds: float):
     path, started = corpus() / f"{name}.swf", time.process_time()
     with load(path) as machine:
         findings = probe(machine, seconds)
-        draft = write_draft(Entry(machine.sha256, f"Flash/{name}-v0", ""), findings)
+        draft = write_draft(LibraryEntry(machine.sha256, f"Flash/{name}-v0", ""), findings)
     took = time.process_time() - started
     with GameEnv(FoundGame(name, parse_manifest(draft.encode(), name), path)) as env:
         env.reset(seed=0)

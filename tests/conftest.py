@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import flashgym
-from flashgym.contest.client import Server
+from flashgym.contest.client import ContestClient
 from support.commands import FLASHGYM
 from support.contests import write_contest
 from support.games import WALKER_MANIFEST, walker_avm1
@@ -86,7 +86,7 @@ def serve(home):
             *(["--token", token] if token else []),
         ]
         processes.append(process := subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
-        server = Server(process.stderr.readline().split()[2].partition("/?")[0], token)
+        server = ContestClient(process.stderr.readline().split()[2].partition("/?")[0], token)
         server.process = process
         return server
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import flashgym
-from flashgym.caches import without_comments
+from flashgym._util.caches import without_comments
 
 
 def code_of(source):

@@ -3,10 +3,10 @@
 import pytest
 
 import flashgym
-from flashgym.agents.sheets import read_columns
+from flashgym.agents.reporting.csv_logs import read_columns
 from flashgym.contest import running
 from flashgym.contest.rules import find_contest
-from flashgym.web.stages import ContestStage
+from flashgym.web.play_sessions import ContestStage
 from support.commands import command, report
 from support.contests import RULES, write_contest
 from support.games import crashing_walker

@@ -9,7 +9,7 @@ import typer.main
 
 from flashgym.cli import app
 from flashgym.library import catalog
-from flashgym.task.parsing import parse_manifest
+from flashgym.task.manifest_files import parse_manifest
 from support.commands import command, report
 from support.extras import need_stable_retro
 

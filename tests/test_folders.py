@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import flashgym
-from flashgym import folders
+from flashgym._util import folders
 
 
 @pytest.mark.parametrize(("seconds", "content"), [(10, b"new"), (0, b"old")])

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import flashgym
-from flashgym.env.replay import Playback
-from flashgym.env.states import start_game_of
+from flashgym.env.replay.playback import Playback
+from flashgym.env.replay.states import start_game_of
 from support import golden
 from support.extras import need_stable_retro
 

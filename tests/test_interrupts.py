@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import flashgym
-from flashgym.interrupts import reraising
+from flashgym._util.interrupts import reraising
 from support.cartridges import game_boy_walker, mega_drive_walker, write_cartridge
 from support.contract import play_randomly, state_of
 from support.extras import need_stable_retro

@@ -3,24 +3,24 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from flashgym._util.folders import cache_folder, home_folder
+from flashgym._util.stacks import give_threads_room
 from flashgym.env.registration import register_games
 from flashgym.errors import CompatibilityWarning, Error, GameCrash, ScenarioWarning, VariableError
-from flashgym.folders import cache_folder, home_folder
-from flashgym.stacks import give_threads_room
 
 if TYPE_CHECKING:
     # These three need an extra, so `from flashgym import *` leaves them out.
     from flashgym.agents.evaluation import evaluate as evaluate
-    from flashgym.agents.run import Run as Run
-    from flashgym.agents.training import train as train
+    from flashgym.agents.training.run import Run as Run
+    from flashgym.agents.training.train import train as train
     from flashgym.discovery.search import Search
     from flashgym.env.game_env import GameEnv, make
-    from flashgym.env.paced import Game
-    from flashgym.env.replay import Replay
+    from flashgym.env.replay.format import Replay
     from flashgym.env.vector.making import make_vec
     from flashgym.env.vector.vector_env import GameVectorEnv
     from flashgym.library.games import load
     from flashgym.machine import Machine
+    from flashgym.play.real_time import Game
 
 __all__ = [
     "CompatibilityWarning",
@@ -42,15 +42,15 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that importing flashgym is quick.
 _HOMES = {
-    "Game": "env.paced",
+    "Game": "play.real_time",
     "GameEnv": "env.game_env",
     "GameVectorEnv": "env.vector.vector_env",
     "Machine": "machine",
-    "Replay": "env.replay",
-    "Run": "agents.run",
+    "Replay": "env.replay.format",
+    "Run": "agents.training.run",
     "Search": "discovery.search",
     "evaluate": "agents.evaluation",
-    "train": "agents.training",
+    "train": "agents.training.train",
     "load": "library.games",
     "make": "env.game_env",
     "make_vec": "env.vector.making",

@@ -8,10 +8,11 @@ import pytest
 import torch
 
 import flashgym
-from flashgym import cluster
-from flashgym.agents import rllib
-from flashgym.agents.actor_critic import stacked_space
-from flashgym.agents.plan import interface_of
+from flashgym.agents.algorithms.actor_critic import stacked_space
+from flashgym.agents.training import rllib
+from flashgym.agents.training.config import spaces_of
+from flashgym.cluster.connection import connected, staying_local
+from flashgym.cluster.jobs import for_each_on_cluster
 from flashgym.library.games import FoundGame, find_game
 from support.commands import report
 from support.games import catcher
@@ -24,7 +25,7 @@ def nodes():
     from ray.cluster_utils import Cluster
 
     node = {"num_cpus": 1, "object_store_memory": 100 << 20}
-    with cluster.staying_local():
+    with staying_local():
         nodes = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
         try:
             nodes.add_node(**node)
@@ -56,7 +57,7 @@ def test_workers_get_the_game_and_its_side_files_from_the_driver(nodes, game):
         return folder, sorted(each.name for each in folder.rglob("*.*"))
 
     jobs = [Job(find_game(game))]
-    ((_, (folder, names)),) = cluster.for_each(look, jobs, nodes.address)
+    ((_, (folder, names)),) = for_each_on_cluster(look, jobs, nodes.address)
     assert folder != game
     assert names == ["game.swf", "one.xml"]
 
@@ -76,7 +77,7 @@ def test_training_outlives_a_node_and_evaluation_agrees_with_one_machine(nodes, 
             stopped.append(share)
 
     settings = {"envs": 4, "rollout": 32, "batch": 64, "discount": 0.5}
-    with cluster.connected(nodes.address):
+    with connected(nodes.address):
         result = flashgym.train(
             game, out, steps=2000, settings=settings, ray=nodes.address, report=stop_a_node
         )
@@ -96,11 +97,11 @@ def test_the_steps_that_rllib_pads_episodes_with_do_not_shrink_the_advantages(ou
     flashgym.train("Voxel/Flat-v0", out, steps=1, settings={"envs": 2, "rollout": 2})
     run = flashgym.Run(out)
     with run.make_env() as env:
-        interface = interface_of(env)
+        interface = spaces_of(env)
     module = rllib.Module(
         observation_space=stacked_space(interface, 1),
         action_space=interface.actions,
-        model_config={"plan": run.plan, "interface": interface},
+        model_config={"plan": run.config, "interface": interface},
     )
     batch = {
         "obs": {"variables": torch.zeros(4, 1, len(interface.variables))},

@@ -4,10 +4,10 @@ from gymnasium import spaces
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flashgym.agents.agent import Interface
-from flashgym.agents.arena import Transitions
-from flashgym.agents.dqn import Dqn, double_targets
-from flashgym.agents.memory import Memory
+from flashgym.agents.agent import EnvSpaces
+from flashgym.agents.algorithms.dqn import Dqn, double_targets
+from flashgym.agents.algorithms.replay_buffer import ReplayBuffer
+from flashgym.agents.episodes import Transitions
 from flashgym.agents.settings import DqnSettings
 
 NUMBER = {"variables": spaces.Box(0, 1e9, (1,), np.float32)}
@@ -21,7 +21,7 @@ def test_the_online_network_picks_and_the_target_network_values():
 
 
 def test_the_dueling_head_adds_centred_advantages_to_the_value():
-    interface = Interface(NUMBER, spaces.Discrete(3), ["x"])
+    interface = EnvSpaces(NUMBER, spaces.Discrete(3), ["x"])
     network = Dqn(interface, 0, DqnSettings(frame_stack=1), "cpu").network
     with torch.no_grad():
         for layer, bias in ((network.value, [10.0]), (network.advantage, [1.0, 2, 6])):
@@ -37,7 +37,7 @@ def test_the_buffer_gives_back_what_whole_transitions_would(depth, lookahead, st
     settings = DqnSettings(
         envs=count, frame_stack=depth, lookahead=lookahead, buffer=1000, discount=0.5
     )
-    memory, frames = Memory(NUMBER, settings), iter(range(10**6))
+    memory, frames = ReplayBuffer(NUMBER, settings), iter(range(10**6))
     stacks, episodes, known = [[next(frames)] * depth for _ in range(count)], [[], [], []], {}
 
     def seen(stacks):
@@ -70,5 +70,5 @@ def test_the_buffer_gives_back_what_whole_transitions_would(depth, lookahead, st
 
 def test_each_frame_is_stored_once():
     pixels = {"pixels": spaces.Box(0, 255, (84, 84, 1), np.uint8)}
-    memory = Memory(pixels, DqnSettings(envs=4, buffer=1000, frame_stack=4))
+    memory = ReplayBuffer(pixels, DqnSettings(envs=4, buffer=1000, frame_stack=4))
     assert memory.frames["pixels"].nbytes == 1000 * 84 * 84

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 import flashgym
-from flashgym.agents.arena import open_arena
-from flashgym.agents.networks import as_tensors
+from flashgym.agents.algorithms.networks import as_tensors
+from flashgym.agents.episodes import open_collector
 from support.games import HURDLES_MANIFEST, SIGNPOST_MANIFEST, hurdles, signpost
 
 QUICK = {
@@ -47,10 +47,18 @@ def test_it_learns_with_any_observation_and_action(algo, options, game, out):
 
 def test_the_papers_preset_has_the_papers_settings(game, out):
     flashgym.train(game, out, "dqn", preset="paper", steps=30, settings={"buffer": 1000})
-    plan = flashgym.Run(out).plan
+    config = flashgym.Run(out).config
     names = "discount learning_rate batch first_epsilon last_epsilon epsilon_steps standardize"
-    assert [plan.settings[name] for name in names.split()] == [0.99, 1e-3, 16, 0.9, 0.1, 1e4, False]
-    assert plan.interface["observations"] == "84x84 grey pixels"
+    assert [config.settings[name] for name in names.split()] == [
+        0.99,
+        1e-3,
+        16,
+        0.9,
+        0.1,
+        1e4,
+        False,
+    ]
+    assert config.interface["observations"] == "84x84 grey pixels"
 
 
 @pytest.mark.parametrize("algo", QUICK)
@@ -75,9 +83,9 @@ def test_only_a_truncated_episode_has_a_future(algo, ending, value, game_folder,
 
     run = flashgym.Run(out)
     agent = run.policy().agent
-    with open_arena(run.find_game(), {}, run.plan.chosen, itertools.count(), 0) as arena:
-        seen = arena.observations
-        assert getattr(arena.step(np.zeros(arena.count, int)), ending).all()
+    with open_collector(run.find_game(), {}, run.config.chosen, itertools.count(), 0) as collector:
+        seen = collector.observations
+        assert getattr(collector.step(np.zeros(collector.count, int)), ending).all()
     with torch.no_grad():
         if algo == "q":
             learned = agent.save()["values"].max()

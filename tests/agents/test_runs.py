@@ -16,7 +16,7 @@ from scipy import stats
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import flashgym
-from flashgym.agents.sheets import read_columns
+from flashgym.agents.reporting.csv_logs import read_columns
 from flashgym.cli.options import parse_count, parse_pairs
 from support.commands import FLASHGYM, command, report
 from support.games import SIGNPOST_MANIFEST, WALKER_AVM1
@@ -96,7 +96,7 @@ def test_a_stopped_run_is_resumed(politely, game, out):
         finally:
             process.send_signal(signal.SIGINT) if politely else process.kill()
         said = process.communicate()[0]
-    before = flashgym.Run(out).load_checkpoint("latest").standing
+    before = flashgym.Run(out).load_checkpoint("latest").state
     kept = read_columns(out / "episodes.csv")["seed"][: before.episodes]
     if politely:
         assert (process.returncode, "--resume" in said) == (130, True)
@@ -129,9 +129,9 @@ def test_nothing_is_overwritten_and_a_run_does_not_change(game, out):
     for change in ({"algo": "jerk"}, {"seed": 3}, {"frameskip": 2}, {"settings": {"bins": 3}}):
         with pytest.raises(flashgym.Error, match="Only the budget can change"):
             flashgym.train(game, out, resume=True, **change)
-    plan = json.loads((out / "run.json").read_text("utf-8"))
-    del plan["settings"]["optimism"]  # as if it were newer than the run
-    (out / "run.json").write_text(json.dumps(plan), "utf-8")
+    config = json.loads((out / "run.json").read_text("utf-8"))
+    del config["settings"]["optimism"]  # as if it were newer than the run
+    (out / "run.json").write_text(json.dumps(config), "utf-8")
     assert flashgym.train(game, out, "Q", seed=0, resume=True).steps >= 256
 
 
@@ -178,17 +178,17 @@ class Bomb:
 
 def test_damaged_and_foreign_files_are_refused_and_never_run(game, out, tmp_path):
     train(game, out)
-    plan, latest = (out / "run.json").read_text("utf-8"), out / "checkpoints/latest.safetensors"
+    config, latest = (out / "run.json").read_text("utf-8"), out / "checkpoints/latest.safetensors"
     for old, new, message in [
         ('"format": 1', '"format": 2', "Upgrade flashgym"),
         ('"small"', '"large"', "does not fit the ppo agent"),
         ('"options": {', '"options": {"record": "anywhere",', "cannot take the option record"),
         ('"seed"', "seed", "damaged"),
     ]:
-        (out / "run.json").write_text(plan.replace(old, new, 1), "utf-8")
+        (out / "run.json").write_text(config.replace(old, new, 1), "utf-8")
         with pytest.raises(flashgym.Error, match=message):
             flashgym.evaluate(out, game=game)
-    (out / "run.json").write_text(json.dumps(json.loads(plan)), "utf-8-sig", newline="\r\n")
+    (out / "run.json").write_text(json.dumps(json.loads(config)), "utf-8-sig", newline="\r\n")
     for data in (latest.read_bytes()[:-9], b"", pickle.dumps(Bomb(tmp_path / "boom"))):
         latest.write_bytes(data)
         with pytest.raises(flashgym.Error, match="not a checkpoint"):
@@ -246,13 +246,13 @@ def test_numbers_and_pairs_as_people_type_them():
 
 def test_the_recent_score_and_the_best_checkpoint_reach_back_before_a_resume(game, out):
     train(game, out, "q", steps=800)
-    assert flashgym.Run(out).load_checkpoint("best").standing.best_recent_score is None
+    assert flashgym.Run(out).load_checkpoint("best").state.best_recent_score is None
     train(game, out, "q", steps=2400, resume=True)
     result = train(game, out, "q", steps=2720, resume=True)
     scores = read_columns(out / "episodes.csv")["score"]
     assert len(scores) == 136
     assert result.recent_score == pytest.approx(scores[-100:].mean())
-    best = flashgym.Run(out).load_checkpoint("best").standing
+    best = flashgym.Run(out).load_checkpoint("best").state
     assert best.best_recent_score == pytest.approx(max(scores[20:120].mean(), scores[-100:].mean()))
 
 
@@ -277,7 +277,7 @@ def test_none_lifts_a_limit_in_training_too(game, out):
         "-o",
         "size=none",
     )
-    options = flashgym.Run(out).plan.manifest.options
+    options = flashgym.Run(out).config.manifest.options
     assert (options.max_steps, options.size) == (None, (100, 80))
     assert flashgym.evaluate(out, 2, max_steps=3, workers=0).agent.steps == 3
 
@@ -299,9 +299,7 @@ def test_a_schedulers_signals_to_every_process_lose_nothing(game, out):
         os.killpg(process.pid, signal.SIGTERM)
         said = process.communicate()[0]
     assert process.returncode == 130
-    assert (
-        json.loads(said)["steps"] == flashgym.Run(out).load_checkpoint("latest").standing.steps > 0
-    )
+    assert json.loads(said)["steps"] == flashgym.Run(out).load_checkpoint("latest").state.steps > 0
 
 
 def test_an_interruption_saves_the_run_and_stops_the_script(game, out):
@@ -313,11 +311,11 @@ def test_an_interruption_saves_the_run_and_stops_the_script(game, out):
 
     with pytest.raises(KeyboardInterrupt, match="can be resumed") as caught:
         train(game, out, "q", steps=10**9, report=interrupt, checkpoint_seconds=0)
-    assert caught.value.result.steps == flashgym.Run(out).load_checkpoint("latest").standing.steps
+    assert caught.value.result.steps == flashgym.Run(out).load_checkpoint("latest").state.steps
 
 
 def test_an_error_in_a_game_keeps_what_was_learned(game_folder, out):
     movie = avm1_movie(WALKER_AVM1 + "    if ticks > 30: x = None")
     with pytest.raises(flashgym.VariableError):
         train(game_folder(movie=movie), out)
-    assert flashgym.Run(out).load_checkpoint("latest").standing.steps == 7 * 4
+    assert flashgym.Run(out).load_checkpoint("latest").state.steps == 7 * 4

@@ -8,8 +8,8 @@ import pytest
 
 import flashgym
 from flashgym.consoles.gameboy import PyBoy
-from flashgym.env.replay import Playback
-from flashgym.env.states import start_game_of
+from flashgym.env.replay.playback import Playback
+from flashgym.env.replay.states import start_game_of
 from support.cartridges import game_boy_walker, write_cartridge
 from support.commands import command, report
 

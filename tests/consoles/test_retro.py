@@ -16,11 +16,11 @@ import pytest
 import flashgym
 from flashgym.consoles import installed
 from flashgym.consoles.addresses import locate
-from flashgym.env.settings import configure
+from flashgym.env.options import configure
 from flashgym.library import integrations, store
 from flashgym.library.games import FoundGame
-from flashgym.library.importing import import_games
-from flashgym.task.lua import Scripts
+from flashgym.library.importing.importer import import_games
+from flashgym.task.retro.lua import LuaScripts
 from support.cartridges import COUNTERS, mega_drive_walker
 from support.commands import report
 from support.extras import need_stable_retro
@@ -98,7 +98,7 @@ def test_a_game_without_its_cartridge_says_which_it_needs():
 def play_scripts(manifest):
     """For some frames, in a game whose variables are all 0, and with a snapshot on the way."""
     readings = SimpleNamespace(values=dict.fromkeys(manifest.variables, 0), update=lambda: None)
-    scripts = Scripts(manifest, None, readings)
+    scripts = LuaScripts(manifest, None, readings)
     scripts.begin(0)
     saved, result = scripts.snapshot(), scripts.score_frame()
     scripts.restore(saved)

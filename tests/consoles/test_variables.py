@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import flashgym
-from flashgym.consoles.addresses import Type
+from flashgym.consoles.addresses import RamType
 from support.cartridges import game_boy_walker, mega_drive_walker, write_cartridge
 from support.extras import need_stable_retro
 
@@ -19,7 +19,7 @@ from support.extras import need_stable_retro
     ],
 )  # fmt: skip
 def test_types_decode_as_in_gym_retro(kind, stored, value):
-    assert Type.parse(kind).decode(bytes.fromhex(stored)) == value
+    assert RamType.parse(kind).decode(bytes.fromhex(stored)) == value
 
 
 @given(
@@ -29,7 +29,7 @@ def test_types_decode_as_in_gym_retro(kind, stored, value):
     st.data(),
 )
 def test_what_is_encoded_decodes(order, form, width, data):
-    kind = Type.parse(order + form + width)
+    kind = RamType.parse(order + form + width)
     value = data.draw(st.integers(kind.values.start, kind.values.stop - 1))
     assert kind.decode(kind.encode(value)) == value
 

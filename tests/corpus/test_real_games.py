@@ -3,7 +3,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import flashgym
-from flashgym.library.importing import import_games
+from flashgym.library.importing.importer import import_games
 from support.contract import play_randomly, state_of
 
 pytestmark = pytest.mark.corpus

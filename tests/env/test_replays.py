@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 import flashgym
-from flashgym.env.replay import Divergence, Playback
-from flashgym.env.states import start_game_of
-from flashgym.library.importing import import_games
+from flashgym.env.replay.playback import Divergence, Playback
+from flashgym.env.replay.states import start_game_of
+from flashgym.library.importing.importer import import_games
 from flashgym.task.actions import Controls
 from support.commands import command, report
 from support.games import WALKER_AVM1, WALKER_MANIFEST, crashing_walker

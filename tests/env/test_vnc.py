@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import flashgym
-from flashgym.env.vnc import VncScreen
+from flashgym.display.vnc import VncScreen
 from support.commands import FLASHGYM, command, report
 
 

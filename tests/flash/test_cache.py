@@ -15,7 +15,7 @@ import wasmtime
 from wasmtime import _ffi
 
 import flashgym
-from flashgym.caches import DAY
+from flashgym._util.caches import DAY
 from flashgym.flash.engine.cache import load_module
 from flashgym.flash.engine.module import compiler_digest
 

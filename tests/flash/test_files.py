@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import flashgym
 from flashgym.flash.movie import MAX_UNPACKED_SIZE
-from flashgym.library.importing import import_games
+from flashgym.library.importing.importer import import_games
 from support.files import zipped
 from support.swf import avm1_movie, tag
 

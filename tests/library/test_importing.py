@@ -6,8 +6,8 @@ import pytest
 
 import flashgym
 from flashgym.library import store
-from flashgym.library.downloads import download
-from flashgym.library.importing import import_games
+from flashgym.library.importing.downloads import download
+from flashgym.library.importing.importer import import_games
 from flashgym.library.listing import list_games
 from support.commands import command, report
 from support.files import serving, zipped
@@ -190,4 +190,4 @@ def test_a_library_of_format_1_opens_whole(home):
             "CREATE TABLE games (sha256 TEXT PRIMARY KEY, id TEXT, description TEXT);"
             "INSERT INTO games VALUES ('abc', 'Flash/Old-v0', 'old'); PRAGMA user_version = 1"
         )
-    assert store.entries() == [store.Entry("abc", "Flash/Old-v0", "old")]
+    assert store.entries() == [store.LibraryEntry("abc", "Flash/Old-v0", "old")]

@@ -19,7 +19,7 @@ from gymnasium import spaces
 
 import flashgym
 from flashgym.library import catalog
-from flashgym.library.importing import import_games
+from flashgym.library.importing.importer import import_games
 
 FOLDER = Path(__file__).parent.parent / "golden"
 STEPS = 300

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import flashgym
 from flashgym.library import catalog
-from flashgym.task.parsing import parse_manifest
+from flashgym.task.manifest_files import parse_manifest
 from support.games import WALKER_MANIFEST
 
 HEAD = '[game]\nfile = "game.swf"\n[variables]\nx = "_root.x"\nname = { path = "_root.name", type = "text" }\n'

@@ -15,8 +15,8 @@ import flashgym
 from flashgym.contest import running
 from flashgym.contest.rules import find_contest
 from flashgym.library import store
-from flashgym.web.boards import Boards, badges
 from flashgym.web.database import Database
+from flashgym.web.leaderboards import Leaderboards, badges
 from support.cartridges import game_boy_walker
 from support.commands import command, report
 from support.contests import RULES, RUNNERS_SCORE
@@ -196,7 +196,7 @@ def test_bad_requests_get_a_reason(serve, home):
 
 
 def test_boards_rank_each_entrants_best_and_keep_the_kinds_apart(tmp_path):
-    boards, contest = Boards(Database(tmp_path)), find_contest("bundled")
+    boards, contest = Leaderboards(Database(tmp_path)), find_contest("bundled")
     for kind, name, first, second in [
         ("refereed", "a", 10, 90), ("refereed", "A", 70, 50), ("refereed", "b", 60, 60),
         ("refereed", "c", 20, 80), ("refereed", "d", 0, 0), ("human", "e", 55, 55),
@@ -212,7 +212,7 @@ def test_boards_rank_each_entrants_best_and_keep_the_kinds_apart(tmp_path):
         ["Podium"],
         [],
     ]
-    assert boards.standing(contest, "refereed", "C")["rank"] == boards.entry(4)["rank"] == 3
+    assert boards.state(contest, "refereed", "C")["rank"] == boards.entry(4)["rank"] == 3
 
 
 def test_a_newer_database_is_left_alone(tmp_path):

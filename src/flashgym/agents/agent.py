@@ -11,7 +11,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from flashgym.agents.arena import TEST_SEEDS, Arena, Episode, Observations, open_arena
+from flashgym.agents.episodes import (
+    TEST_SEEDS,
+    Episode,
+    EpisodeCollector,
+    Observations,
+    open_collector,
+)
 from flashgym.agents.settings import Settings
 from flashgym.errors import Error
 from flashgym.library.games import GameName
@@ -21,7 +27,7 @@ MAX_CHOICES = 4096
 
 
 @dataclass(frozen=True)
-class Interface:
+class EnvSpaces:
     """What an agent needs to know of its environment."""
 
     observations: dict[str, spaces.Box]  # of one frame
@@ -34,7 +40,7 @@ class Agent(ABC):
     statistics: tuple[str, ...] = ()
     """The names of the figures that `learn` yields."""
 
-    def __init__(self, interface: Interface, seed: int) -> None:
+    def __init__(self, interface: EnvSpaces, seed: int) -> None:
         self.interface = interface
         self.reseed(seed)
 
@@ -42,7 +48,7 @@ class Agent(ABC):
         self.random = np.random.default_rng(seed)
 
     @abstractmethod
-    def learn(self, arena: Arena) -> Iterator[dict[str, float]]:
+    def learn(self, collector: EpisodeCollector) -> Iterator[dict[str, float]]:
         """Play and learn for ever. Yield often, wherever a checkpoint could be taken."""
 
     @abstractmethod
@@ -63,9 +69,9 @@ class RandomAgent(Agent):
     def reseed(self, seed: int) -> None:
         self.interface.actions.seed(seed)
 
-    def learn(self, arena: Arena) -> Iterator[dict[str, float]]:
+    def learn(self, collector: EpisodeCollector) -> Iterator[dict[str, float]]:
         while True:
-            arena.step(self.act(arena.observations, arena.ages))
+            collector.step(self.act(collector.observations, collector.ages))
             yield {}
 
     def act(
@@ -90,12 +96,12 @@ def play_seeds(
 ) -> list[Episode]:
     """One at a time, so that an episode depends on its seed alone."""
     alone = settings.model_copy(update={"envs": 1})
-    with open_arena(game, options, alone, itertools.chain(seeds, [0]), workers=0) as arena:
+    with open_collector(game, options, alone, itertools.chain(seeds, [0]), workers=0) as collector:
         for done, seed in enumerate(seeds):
             agent.reseed(seed + TEST_SEEDS.stop)
-            while len(arena.finished) == done:
-                arena.step(agent.act(arena.observations, arena.ages, greedy))
-        return arena.finished
+            while len(collector.finished) == done:
+                collector.step(agent.act(collector.observations, collector.ages, greedy))
+        return collector.finished
 
 
 def list_actions(space: spaces.Space[Any], algo: str) -> NDArray[np.int_]:

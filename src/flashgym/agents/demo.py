@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from flashgym._util.progress import Report
 from flashgym.agents.agent import Agent, RandomAgent, play_seeds
-from flashgym.agents.arena import open_arena, training_seeds
-from flashgym.agents.plan import interface_of
-from flashgym.agents.reports import save_learning_curve
+from flashgym.agents.algorithms.tabular import TabularAgent
+from flashgym.agents.episodes import open_collector, training_seeds
+from flashgym.agents.reporting.plots import save_learning_curve
 from flashgym.agents.settings import TabularSettings
-from flashgym.agents.tabular import TabularAgent
+from flashgym.agents.training.config import spaces_of
+from flashgym.display.video import save_video
 from flashgym.env.game_env import make
-from flashgym.env.video import save_video
 from flashgym.machine import Pixels
-from flashgym.progress import Report
 
 GAME = "Flash/JuggleBalance-v0"
 TRAINING_STEPS = 100_000
@@ -66,23 +66,23 @@ def run_demo(folder: Path, seed: int, report: Report) -> DemoResult:
     gif, curve = folder / "juggle.gif", folder / "learning-curve.png"
     report("Starting Juggle", 0)
     with make(GAME, **_OPTIONS) as env:
-        interface, options, rate = interface_of(env), env.options, env.machine.frame_rate
+        interface, options, rate = spaces_of(env), env.options, env.machine.frame_rate
     before = _mean_score(RandomAgent(interface, seed))
 
     agent = TabularAgent(interface, seed, _SETTINGS)
     agent.edges = list(_EDGES.values())
-    with open_arena(GAME, _OPTIONS, _SETTINGS, training_seeds(seed), workers=0) as arena:
-        rounds, started = agent.learn(arena), time.perf_counter()
-        while arena.steps < TRAINING_STEPS:
+    with open_collector(GAME, _OPTIONS, _SETTINGS, training_seeds(seed), workers=0) as collector:
+        rounds, started = agent.learn(collector), time.perf_counter()
+        while collector.steps < TRAINING_STEPS:
             for _ in range(100):
                 next(rounds)
-            arena.progress = arena.steps / TRAINING_STEPS
-            scores = [each.score for each in arena.finished]
+            collector.progress = collector.steps / TRAINING_STEPS
+            scores = [each.score for each in collector.finished]
             report(
                 f"Learning: episode {len(scores)}, recent score {np.mean(scores[-10:]):.0f}",
-                0.9 * arena.progress,
+                0.9 * collector.progress,
             )
-        seconds, steps = time.perf_counter() - started, arena.steps
+        seconds, steps = time.perf_counter() - started, collector.steps
     after = _mean_score(agent)
 
     report("Drawing the pictures", 0.9)

@@ -11,25 +11,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from flashgym import pool
-from flashgym.agents.agent import Agent, Interface, RandomAgent, Tensors, play_seeds
-from flashgym.agents.arena import TEST_SEEDS, Episode
-from flashgym.agents.plan import Plan, describe, interface_of
-from flashgym.agents.planning import storable
-from flashgym.agents.run import Run
+from flashgym._util import processes
+from flashgym._util.processes import usable_cores
+from flashgym._util.progress import Report, no_report
+from flashgym.agents.agent import Agent, EnvSpaces, RandomAgent, Tensors, play_seeds
+from flashgym.agents.episodes import TEST_SEEDS, Episode
 from flashgym.agents.settings import NetworkSettings
-from flashgym.cores import usable_cores
+from flashgym.agents.training.config import RunConfig, describe, spaces_of
+from flashgym.agents.training.defaults import storable
+from flashgym.agents.training.run import Run
 from flashgym.env.crashes import check_crashes, describe_crashes
 from flashgym.env.game_env import GameEnv, make
-from flashgym.env.settings import given_options
-from flashgym.env.states import find_recorded_game
+from flashgym.env.options import given_options
+from flashgym.env.replay.states import find_recorded_game
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame, GameName, find_game
 from flashgym.machine import check_whole_number
-from flashgym.progress import Report, unheard
 
 if TYPE_CHECKING:
-    from flashgym.agents.journeys import Journeys
+    from flashgym.agents.terrain.paths import PathMetrics
 
 _JOBS = 10  # for each player, at least: enough to show progress and to share out evenly
 
@@ -47,7 +47,7 @@ class Scores:
     variables: dict[str, float]  # at the end of an episode
     crashes: int  # episodes in which the game crashed; they count with what they had earned
     episodes: list[Episode] = dataclasses.field(repr=False)
-    journeys: "Journeys | None" = None  # of the Voxel games
+    journeys: "PathMetrics | None" = None  # of the Voxel games
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class Trial:
+class EvaluationJob:
     game: FoundGame
     options: dict[str, Any]
-    plan: Plan
-    interface: Interface
+    config: RunConfig
+    interface: EnvSpaces
     tensors: Tensors | None  # None for the random agent
     greedy: bool
     seeds: Sequence[int]
@@ -100,49 +100,49 @@ def summarize(episodes: list[Episode]) -> Scores:
     )
 
 
-def play_trial(trial: Trial) -> list[Episode]:
-    settings = trial.plan.chosen
+def play_job(job: EvaluationJob) -> list[Episode]:
+    settings = job.config.chosen
     with contextlib.ExitStack() as stack:
-        agent: Agent = RandomAgent(trial.interface, 0)
-        if trial.tensors is not None:
+        agent: Agent = RandomAgent(job.interface, 0)
+        if job.tensors is not None:
             if isinstance(settings, NetworkSettings):
-                from flashgym.agents.networks import one_thread
+                from flashgym.agents.algorithms.networks import one_thread
 
                 stack.enter_context(one_thread())
-            agent = trial.plan.make_agent(trial.interface, "cpu", trial.tensors)
-        return play_seeds(agent, trial.game, trial.options, settings, trial.seeds, trial.greedy)
+            agent = job.config.make_agent(job.interface, "cpu", job.tensors)
+        return play_seeds(agent, job.game, job.options, settings, job.seeds, job.greedy)
 
 
 def _environment(
     run: Run, game: GameName | None, changes: dict[str, Any]
 ) -> tuple[FoundGame, dict[str, Any]]:
-    plan, changes = run.plan, given_options(changes)
+    config, changes = run.config, given_options(changes)
     found = run.find_game() if game is None else find_game(game)
     if game is not None and (found.manifest.rewards or found.scenario):
         # Another game, or another manifest of this one. It is seen as the agent is used to.
-        kept = storable(plan.options)
+        kept = storable(config.options)
         kept = {name: kept[name] for name in kept.keys() - {"state", "heightmap", "size"}}
-        seen = plan.manifest.options.model_dump(exclude={"max_steps"}, exclude_none=True)
-        limit = found.manifest.options.max_steps or plan.manifest.options.max_steps
+        seen = config.manifest.options.model_dump(exclude={"max_steps"}, exclude_none=True)
+        limit = found.manifest.options.max_steps or config.manifest.options.max_steps
         return found, {"max_steps": limit} | seen | kept | changes
-    found = find_recorded_game(plan, plan.game, found)
+    found = find_recorded_game(config, config.game, found)
     run.make_env(found).close()
-    return found, {"state": plan.after} | changes
+    return found, {"state": config.after} | changes
 
 
-def _with_journeys(result: Evaluation, env: GameEnv, run: Run, out: Path) -> Evaluation:
-    from flashgym.agents import journeys
-    from flashgym.agents.sheets import EPISODES, read_columns
+def _with_path_metrics(result: Evaluation, env: GameEnv, run: Run, out: Path) -> Evaluation:
+    from flashgym.agents.reporting.csv_logs import EPISODES, read_columns
+    from flashgym.agents.terrain import paths
 
     played = result.agent.episodes
-    best, pictures = journeys.best_ways(env, played), [out / "journeys.png", out / "paths.png"]
-    journeys.plot_journeys(played, best, env.machine.frame_rate, pictures[0])
-    journeys.plot_paths(env, played, pictures[1])
+    best, pictures = paths.cheapest_paths(env, played), [out / "journeys.png", out / "paths.png"]
+    paths.plot_costs(played, best, env.machine.frame_rate, pictures[0])
+    paths.plot_paths(env, played, pictures[1])
     if (run.folder / EPISODES).exists():
         pictures.append(out / "training.png")
-        journeys.plot_training(read_columns(run.folder / EPISODES), pictures[2])
+        paths.plot_training(read_columns(run.folder / EPISODES), pictures[2])
     agent, random = (
-        dataclasses.replace(each, journeys=journeys.measure(each.episodes, best))
+        dataclasses.replace(each, journeys=paths.measure(each.episodes, best))
         for each in (result.agent, result.random)
     )
     return dataclasses.replace(
@@ -161,7 +161,7 @@ def evaluate(
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     ray: str | None = None,
-    report: Report = unheard,
+    report: Report = no_report,
     **options: Any,
 ) -> Evaluation:
     """Play a run's agent and a random one, on `seed` and the seeds after it.
@@ -170,50 +170,52 @@ def evaluate(
     The Voxel games' pictures go into `out`, by default the run's folder `eval`.
     """
     opened = Run(run)
-    plan, saved = opened.plan, opened.load_checkpoint(checkpoint)
+    config, saved = opened.config, opened.load_checkpoint(checkpoint)
     seeds = TEST_SEEDS[check_whole_number("seed", seed, minimum=0) :]
     if len(seeds) < check_whole_number("episodes", episodes, minimum=2):
         raise Error(f"Test seeds end at {TEST_SEEDS.stop:,}. Choose a lower seed.")
     found, options = _environment(opened, game, options)
     with make(found, **options) as env:
         for part, offered in describe(env).items():
-            if offered != (known := plan.interface.get(part)):
+            if offered != (known := config.interface.get(part)):
                 raise Error(
                     f"The agent was trained with the {part} {known}, and {found.name} here has"
                     f" {offered}."
                 )
         # Settled here, so that workers need no file but the game's.
-        interface, options = interface_of(env), {"state": env.after}
+        interface, options = spaces_of(env), {"state": env.after}
         found = FoundGame(found.name, env.manifest, found.path)
 
     parts = min(episodes, max(_JOBS, usable_cores(), episodes // 50 if ray else 0))
-    trials = [
-        Trial(found, options, plan, interface, tensors, greedy, seeds[start:episodes:parts])
+    jobs = [
+        EvaluationJob(
+            found, options, config, interface, tensors, greedy, seeds[start:episodes:parts]
+        )
         for tensors in (saved.tensors, None)
         for start in range(parts)
     ]
     if ray:
-        from flashgym import cluster
+        from flashgym.cluster.jobs import for_each_on_cluster
 
-        results = cluster.for_each(play_trial, trials, ray)
+        results = for_each_on_cluster(play_job, jobs, ray)
     else:
-        results = pool.for_each(play_trial, trials, workers, reuse=True)
+        results = processes.for_each(play_job, jobs, workers, reuse=True)
     played: dict[bool, list[Episode]] = {True: [], False: []}
     report("Playing", 0)
-    for done, (trial, result) in enumerate(results, 1):
+    for done, (job, result) in enumerate(results, 1):
         if isinstance(result, Error):
             raise result
-        played[trial.tensors is not None] += result
-        report(f"Played {sum(map(len, played.values())):,} episodes", done / len(trials))
+        played[job.tensors is not None] += result
+        report(f"Played {sum(map(len, played.values())):,} episodes", done / len(jobs))
     agent, random = (summarize(sorted(each, key=lambda it: it.seed)) for each in played.values())
     crashed = (each for each in agent.episodes + random.episodes if each.error)
     cause = next((f"With the seed {each.seed}: {each.error}" for each in crashed), None)
     check_crashes(agent.crashes, episodes, "episodes of the agent", cause)
     what = "episodes of the agent and of random play"
     warning = describe_crashes(agent.crashes + random.crashes, 2 * episodes, what, cause)
-    whole = Evaluation(found.name, plan.algo, saved.standing.steps, agent, random, warning=warning)
+    whole = Evaluation(found.name, config.algo, saved.state.steps, agent, random, warning=warning)
     if not (found.manifest.voxel and {"distance", "cost"} <= found.manifest.variables.keys()):
         return whole
     report("Finding the cheapest ways", 1)
     with make(found, **options) as env:
-        return _with_journeys(whole, env, opened, Path(out or opened.folder / "eval"))
+        return _with_path_metrics(whole, env, opened, Path(out or opened.folder / "eval"))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from flashgym.agents.agent import Agent
-from flashgym.agents.arena import name_parts
+from flashgym.agents.episodes import name_parts
 
 
 class Policy:

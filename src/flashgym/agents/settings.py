@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from flashgym._util.schema import AnyCase, Count, Number, Schema, Texts, validate
 from flashgym.errors import Error, suggest
-from flashgym.task.manifest import AnyCase, Count, Number, Table, Texts
-from flashgym.task.parsing import validate
 
 Share = Annotated[Number, Field(ge=0, le=1)]
 Positive = Annotated[Number, Field(gt=0)]
@@ -17,7 +16,7 @@ def _split(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
-class Settings(Table):
+class Settings(Schema):
     envs: Annotated[Count, Field(le=65_536)] = 32
     frame_stack: Annotated[Count, Field(le=16)] = 1
 
@@ -72,7 +71,7 @@ class DqnSettings(NetworkSettings):
 
 class TabularSettings(Settings):
     envs: Annotated[Count, Field(le=65_536)] = 8
-    variables: Annotated[list[str], BeforeValidator(_split)] = []  # noqa: RUF012
+    variables: Annotated[list[str], BeforeValidator(_split)] = []
     bins: Annotated[Count, Field(ge=2, le=1000)] = 6  # for each variable
     discount: Share = 0.95
     learning_rate: Share = 0.15
@@ -83,9 +82,9 @@ class TabularSettings(Settings):
 
 class JerkSettings(Settings):
     envs: Annotated[Count, Field(le=65_536)] = 4
-    forward: Texts = []  # noqa: RUF012
-    back: Texts = []  # noqa: RUF012
-    jump: Texts = []  # noqa: RUF012
+    forward: Texts = []
+    back: Texts = []
+    jump: Texts = []
     forward_steps: Count = 100
     back_steps: Count = 70
     jump_chance: Share = 0.1

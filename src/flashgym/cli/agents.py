@@ -57,12 +57,12 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train an agent. Ctrl-C saves the run and stops."""
-    from flashgym.agents import training
-    from flashgym.agents.session import TrainingInterrupted
+    from flashgym.agents.training.train import train as run_training
+    from flashgym.agents.training.trainer import TrainingInterrupted
 
     try:
         with progress() as report:
-            result = training.train(
+            result = run_training(
                 game,
                 out,
                 algo,

@@ -18,7 +18,7 @@ def bench(
     as_json: JsonOption = False,
 ) -> None:
     """Measure a game's speed under random play, on one core, and show where the time goes."""
-    from flashgym.env.bench import run_benchmark
+    from flashgym.env.benchmark import run_benchmark
 
     with progress() as report:
         options = parse_options(None, frameskip=frameskip, size=parse_size(size), obs=obs)

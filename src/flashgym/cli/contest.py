@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
+from flashgym._util.folders import write_atomically
 from flashgym.cli.options import TokenOption
 from flashgym.cli.output import JsonOption, plain, print_json, print_table, print_warning, progress
 from flashgym.errors import Error
-from flashgym.folders import write_atomically
 
 app = typer.Typer(no_args_is_help=True, help="Enter contests, and verify entries.")
 EntryArgument = Annotated[Path, typer.Argument(help="What `contest run` wrote.")]
@@ -169,9 +169,9 @@ def _be_refereed(
     patience: float,
     as_json: bool,
 ) -> None:
-    from flashgym.contest.client import Server
+    from flashgym.contest.client import ContestClient
 
-    server = Server(url, token)
+    server = ContestClient(url, token)
     with progress() as report:
 
         def on_level(part: int, parts: int, ending: Any) -> None:
@@ -221,9 +221,9 @@ def submit(
     as_json: JsonOption = False,
 ) -> None:
     """Send an entry to a server, which verifies it."""
-    from flashgym.contest.client import Server
+    from flashgym.contest.client import ContestClient
 
-    host = Server(server, token)
+    host = ContestClient(server, token)
     entry = host.submit(file, entrant)
     with progress() as report:
         while wait and entry["status"] == "pending":

@@ -25,16 +25,16 @@ def probe(
     as_json: JsonOption = False,
 ) -> None:
     """Find each game's way into play, its controls and its score, and draft a game.toml."""
-    from flashgym import pool
+    from flashgym._util import processes
     from flashgym.discovery.drafts import keep_findings, plan_jobs, run_job
 
     jobs, results = plan_jobs(games or [], seconds, out, again)
     if ray:
-        from flashgym import cluster
+        from flashgym.cluster.jobs import for_each_on_cluster
 
-        probed = cluster.for_each(run_job, jobs, ray)
+        probed = for_each_on_cluster(run_job, jobs, ray)
     else:
-        probed = pool.for_each(run_job, jobs, workers)
+        probed = processes.for_each(run_job, jobs, workers)
     with progress() as report:
         report(f"Probing {len(jobs):,} games", 0)
         for done, (job, result) in enumerate(probed, 1):
@@ -73,21 +73,21 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Prove manifests: the game starts, obeys, pays, ends, varies with its seed and replays."""
-    from flashgym.discovery.checking import Checked, check_game
+    from flashgym._util.processes import for_each
+    from flashgym.discovery.checking import CheckResult, check_game
     from flashgym.library.listing import list_games
-    from flashgym.pool import for_each
 
     names = games or [
         each.id for each in list_games() if each.made_by and each.status != "not imported"
     ]
-    results: dict[str, Checked] = {}
+    results: dict[str, CheckResult] = {}
     with progress() as report:
         report(f"Checking {len(names):,} games", 0)
         checked = for_each(functools.partial(check_game, seconds=seconds), names, workers)
         for done, (name, result) in enumerate(checked, 1):
             report(f"Checked {name}", done / len(names))
             results[name] = (
-                Checked(name, {"starts": str(result)}) if isinstance(result, Error) else result
+                CheckResult(name, {"starts": str(result)}) if isinstance(result, Error) else result
             )
     ordered = [results[name] for name in names]
     if as_json:

@@ -30,7 +30,7 @@ def play(
     as_json: JsonOption = False,
 ) -> None:
     """Play a game in a window, or over VNC. F5 starts again, and F4 quits."""
-    from flashgym.env.playing import VncAddress, play
+    from flashgym.play.human import VncAddress, play
 
     episodes, address = [], None if vnc is None else VncAddress(host, vnc, password)
     for episode in play(game, seed, record, address, state=state, scenario=scenario):
@@ -54,10 +54,11 @@ def replay(
     as_json: JsonOption = False,
 ) -> None:
     """Check that a replay plays as it was recorded; render it, or make a start state of it."""
-    from flashgym.env import states
-    from flashgym.env.differences import list_differences
-    from flashgym.env.replay import Playback, Replay
-    from flashgym.env.video import save_video
+    from flashgym.display.video import save_video
+    from flashgym.env.replay import states
+    from flashgym.env.replay.differences import list_differences
+    from flashgym.env.replay.format import Replay
+    from flashgym.env.replay.playback import Playback
 
     recorded, picture_size = Replay.load(file), parse_size(size)
     if until is not None:

@@ -21,7 +21,7 @@ from flashgym.cli.output import (
 from flashgym.errors import Error
 
 if TYPE_CHECKING:
-    from flashgym.library.importing import Outcome
+    from flashgym.library.importing.importer import ImportResult
 
 T = TypeVar("T")
 app = typer.Typer(no_args_is_help=True, help="Import, list, probe, check and share games.")
@@ -31,7 +31,7 @@ LabelOption = Annotated[
 IdArgument = Annotated[str, typer.Argument(help="A game's id.")]
 
 
-def _bring(items: Sequence[T], bring: Callable[[T], "Outcome"], as_json: bool) -> None:
+def _bring(items: Sequence[T], bring: Callable[[T], "ImportResult"], as_json: bool) -> None:
     outcomes = []
     with progress() as report:
         for done, item in enumerate(items):
@@ -64,8 +64,8 @@ def import_games(
     as_json: JsonOption = False,
 ) -> None:
     """Copy games into your library. Known ones are recognised by their hash."""
-    from flashgym.library.importing import import_source, wanted_file
-    from flashgym.library.sources import find_sources
+    from flashgym.library.importing.importer import import_source, wanted_file
+    from flashgym.library.importing.sources import find_sources
 
     if not (found := [source for given in sources for source in find_sources(given)]):
         raise Error(f"There are no games in {', '.join(sources)}.")
@@ -82,8 +82,8 @@ def export_mission(
     as_json: JsonOption = False,
 ) -> None:
     """Write a map and its goal as a mission for Project Malmo."""
+    from flashgym._util.folders import write_atomically
     from flashgym.env.game_env import make
-    from flashgym.folders import write_atomically
     from flashgym.voxel.machine import VoxelMachine
 
     with make(game, **parse_options(options)) as env:
@@ -155,10 +155,10 @@ def publish(
     as_json: JsonOption = False,
 ) -> None:
     """Write your library as a game repository. Share only games that you may."""
-    from flashgym.library import remote
+    from flashgym.library.importing import repositories
 
     with progress() as report:
-        offers, left_out = remote.publish(folder, labels or [], report)
+        offers, left_out = repositories.publish(folder, labels or [], report)
     for game_id, names in left_out.items():
         print_warning(f"{game_id} names no file like {', '.join(names)}, so these are left out.")
     if as_json:
@@ -179,11 +179,11 @@ def pull(
     as_json: JsonOption = False,
 ) -> None:
     """Download games and their manifests from a game repository, and check their hashes."""
-    from flashgym.library.remote import Remote
+    from flashgym.library.importing.repositories import Repository
 
     if not url:
         raise Error("Name the repository with --from URL, or set FLASHGYM_REMOTE.")
-    remote = Remote(url)
-    if not (offers := remote.choose(ids or [], labels or [])):
+    repositories = Repository(url)
+    if not (offers := repositories.choose(ids or [], labels or [])):
         raise Error(f"{url} has no such games.")
-    _bring(offers, remote.pull, as_json)
+    _bring(offers, repositories.pull, as_json)

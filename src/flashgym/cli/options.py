@@ -58,7 +58,7 @@ def parse_count(flag: str, text: str | None) -> int | None:
 
 def parse_options(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
     """For `make`."""
-    from flashgym.env.settings import NULLABLE, check_names
+    from flashgym.env.options import NULLABLE, check_names
 
     options = parse_pairs("--option", pairs)
     check_names(options)

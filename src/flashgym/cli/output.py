@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from flashgym.progress import Report
+from flashgym._util.progress import Report
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 

@@ -22,14 +22,14 @@ def _number(text: str) -> int:
 
 
 @dataclass(frozen=True)
-class Type:
+class RamType:
     """One of Gym Retro's: a byte order, a format and a width."""
 
     format: str
     order: tuple[int, ...]  # where each byte lies, from the most significant
 
     @classmethod
-    def parse(cls, text: str) -> "Type":
+    def parse(cls, text: str) -> "RamType":
         parts = _TYPE.fullmatch(text.lower())
         width = int(parts["width"]) if parts else 0
         if not parts or width > MAX_WIDTH or (len(parts["order"]) == 2 and width % 2):
@@ -75,7 +75,7 @@ class Type:
 @dataclass(frozen=True)
 class Location:
     address: int
-    type: Type
+    type: RamType
     mask: int = -1
 
 
@@ -87,7 +87,7 @@ def locate(path: object, symbols: Mapping[str, str]) -> Location:
     if place in symbols:
         base = locate(symbols[place], {})
     elif re.fullmatch(r"(0x|\$)[0-9a-f]{1,16}", place, re.IGNORECASE):
-        base = Location(_number(place), Type("u", (0,)))
+        base = Location(_number(place), RamType("u", (0,)))
     elif re.fullmatch("[0-9a-f]+", place, re.IGNORECASE):
         raise VariableError(
             f"There is no symbol {place!r}. An address starts with 0x, as in 0xC000."
@@ -96,7 +96,7 @@ def locate(path: object, symbols: Mapping[str, str]) -> Location:
         hint = suggest(place, symbols) if symbols else "No .sym file lies beside the cartridge."
         raise VariableError(f"There is no symbol {place!r}. {hint}")
     try:
-        kind = base.type if parts["type"] is None else Type.parse(parts["type"])
+        kind = base.type if parts["type"] is None else RamType.parse(parts["type"])
     except Error as cause:
         raise VariableError(f"In {path!r}, {cause}") from None
     mask = _number(parts["mask"]) if parts["mask"] else base.mask

@@ -7,12 +7,12 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 
-from flashgym.consoles.addresses import Location, Type, locate
+from flashgym._util.interrupts import reraising
+from flashgym._util.pictures import scaled
+from flashgym.consoles.addresses import Location, RamType, locate
 from flashgym.consoles.cartridges import Cartridge
 from flashgym.errors import Error, VariableError
-from flashgym.interrupts import reraising
 from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_number, check_whole_number
-from flashgym.pictures import scaled
 
 _FRAMES_AT_ONCE = 60  # Ctrl-C waits for so many
 
@@ -93,9 +93,9 @@ class Console(Machine):
         location = self._locate(path)
         kind, mask = location.type, location.mask
         read = self._reader(location.address, len(kind.order))
-        if kind == Type("u", (0,)):
+        if kind == RamType("u", (0,)):
             return lambda: read()[0] & mask
-        if kind == Type("u", tuple(sorted(kind.order))):
+        if kind == RamType("u", tuple(sorted(kind.order))):
             return lambda: int.from_bytes(read()) & mask
         return lambda: kind.decode(read()) & mask
 
@@ -142,7 +142,7 @@ class Console(Machine):
         self.check_open()
         if under and not str(under).startswith(":"):
             return {under: self.read(under)}
-        kind, listed = Type.parse((under or ":u1")[1:]), dict[str, Value]()
+        kind, listed = RamType.parse((under or ":u1")[1:]), dict[str, Value]()
         for name in () if under else self.symbols:
             location = locate(name, self.symbols)
             if self._is_ram(location.address, len(location.type.order)):

@@ -34,7 +34,7 @@ class GameBoy(Console):
     size = (160, 144)
     frame_rate = 4_194_304 / 70_224
     buttons = ("A", "B", "Start", "Select", "Up", "Down", "Left", "Right")
-    default_actions = {"discrete": [[], *buttons]}  # noqa: RUF012
+    default_actions = {"discrete": [[], *buttons]}
 
     def __init__(
         self,

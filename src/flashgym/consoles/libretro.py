@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from flashgym._util.folders import cache_folder
+from flashgym._util.pictures import from_words
 from flashgym.consoles import elf, libc
 from flashgym.consoles.omissions import OMISSIONS
 from flashgym.errors import Error
-from flashgym.folders import cache_folder
 from flashgym.machine import Pixels
-from flashgym.pictures import from_words
 
 _CAN_DUPE, _SYSTEM_FOLDER, _PIXEL_FORMAT, _VARIABLE, _LOG, _SAVE_FOLDER = 3, 9, 10, 15, 27, 31
 _MEMORY_MAPS = 36 | 0x10000
@@ -51,16 +51,16 @@ class _MemoryMap(ctypes.Structure):
     _fields_ = (("descriptors", POINTER(_Descriptor)), ("count", c_uint))
 
 
-class Frame(NamedTuple):
+class VideoFrame(NamedTuple):
     pixels: Any  # an address in the core, or bytes
     width: int
     height: int
     pitch: int
 
 
-class State(NamedTuple):
+class CoreState(NamedTuple):
     serialized: bytes  # as in a .state file
-    frame: Frame
+    frame: VideoFrame
     frame_count: int
     omitted: list[bytes]  # from `serialized`
 
@@ -89,7 +89,7 @@ class Core:
     def __init__(self, library: Path, data: bytes, suffix: str) -> None:
         self.buttons = 0
         """A bit for each that is down on the first pad."""
-        self.frame = Frame(bytes(4), 1, 1, 4)
+        self.frame = VideoFrame(bytes(4), 1, 1, 4)
         self.frame_rate, self._frame_count = 60.0, 0
         self._format, self._mapped = 0, dict[int, memoryview]()
         # Whatever the core saves goes here too, and not beside the user's cartridge.
@@ -160,7 +160,7 @@ class Core:
     def _see(self, pixels: int | None, width: int, height: int, pitch: int) -> None:
         self._frame_count += 1
         if pixels:  # or it is the same as the last
-            self.frame = Frame(pixels, width, height, pitch)
+            self.frame = VideoFrame(pixels, width, height, pitch)
 
     def _is_down(self, port: int, device: int, index: int, button: int) -> int:
         return 0 if port else self.buttons >> button & 1
@@ -186,13 +186,13 @@ class Core:
             return rows[:, : 4 * width].reshape(height, width, 4)[..., 2::-1]
         return from_words(rows.view(np.uint16), width, 5 if self._format == _RGB_555 else 6)
 
-    def save(self) -> State:
+    def save(self) -> CoreState:
         size = self._core.retro_serialize_size()
         self._core.retro_serialize(state := ctypes.create_string_buffer(size), c_size_t(size))
         frame = self.frame._replace(pixels=bytes(self._pixels()))
-        return State(state.raw, frame, self._frame_count, list(map(bytes, self._omitted)))
+        return CoreState(state.raw, frame, self._frame_count, list(map(bytes, self._omitted)))
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: CoreState) -> None:
         self.frame, self._frame_count = state.frame, state.frame_count
         self.load(state.serialized)
         for view, saved in zip(self._omitted, state.omitted, strict=True):

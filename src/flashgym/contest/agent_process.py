@@ -15,11 +15,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from flashgym._util.processes import kill_tree, main_hidden
 from flashgym.contest.entry import Outcome
 from flashgym.contest.referee import MAX_REQUEST
 from flashgym.contest.remote import BudgetSpent, RemoteEnv
 from flashgym.errors import Error, suggest
-from flashgym.pool import kill_tree, main_hidden
 
 BUILT_IN = {
     each.stem.removesuffix("_agent"): each
@@ -30,7 +30,7 @@ _STARTING = 30  # seconds that it gets for its first call in any case
 _END = b"end "
 
 
-class Ending(NamedTuple):
+class AgentExit(NamedTuple):
     outcome: Outcome
     traceback: str = ""
 
@@ -67,25 +67,25 @@ def _be_agent(agent: str, description: Any, calls: Connection, asking: Connectio
         calls.send_bytes(request)
         return calls.recv_bytes()
 
-    ending = Ending("returned")
+    ending = AgentExit("returned")
     try:
         sys.argv, sys.path[:0] = [agent], [str(Path(agent).parent)]
         if not callable(run := runpy.run_path(agent, run_name="agent").get("run")):
             raise Error(f"{agent} has no function run(env). See `flashgym contest init`.")
         run(RemoteEnv(description, ask))
     except BudgetSpent as spent:
-        ending = Ending(spent.args[0])
+        ending = AgentExit(spent.args[0])
     except BaseException as error:
         report = traceback.TracebackException.from_exception(error)
         report.stack = _own_frames(report.stack, agent)
-        ending = Ending("crashed", "".join(report.format())[-MAX_REQUEST // 8 :])
+        ending = AgentExit("crashed", "".join(report.format())[-MAX_REQUEST // 8 :])
     sys.stdout.flush()
     calls.send_bytes(_END + json.dumps(ending).encode())
 
 
 def play_level(
     agent: Path, description: dict[str, Any], answer: Callable[[bytes], bytes], patience: float
-) -> Ending:
+) -> AgentExit:
     """An agent that makes no call for `patience` seconds is taken to hang."""
     context = multiprocessing.get_context("spawn")
     (calls, their_calls), (asking, their_asking) = context.Pipe(), context.Pipe()
@@ -97,25 +97,25 @@ def play_level(
     their_calls.close()
     their_asking.close()
     deadline = time.monotonic() + 60 * description["minutes"] + _GRACE
-    ending = Ending("out of time")
+    ending = AgentExit("out of time")
     wait = max(patience, _STARTING)
     try:
         while (left := deadline - time.monotonic()) > 0 and calls.poll(min(wait, left)):
             wait = patience
             if (request := calls.recv_bytes(MAX_REQUEST)).startswith(_END):
                 process.join(_GRACE)
-                return Ending(*json.loads(request[len(_END) :]))
+                return AgentExit(*json.loads(request[len(_END) :]))
             calls.send_bytes(reply := answer(request))
             if reply.startswith(b'{"spent"'):
                 deadline = min(deadline, time.monotonic() + _GRACE)
         if left > wait:
-            ending = Ending("hung")
+            ending = AgentExit("hung")
         asking.send_bytes(b"")
         where = asking.recv_bytes(1 << 20).decode(errors="replace") if asking.poll(_GRACE) else ""
         return ending._replace(traceback=f"It was stopped here:\n{where}" if where else "")
     except (EOFError, OSError):
         process.join(_GRACE)
-        return Ending("crashed", f"Its process ended with the status {process.exitcode}.\n")
+        return AgentExit("crashed", f"Its process ended with the status {process.exitcode}.\n")
     finally:
         if process.pid and process.is_alive():
             kill_tree(process.pid)

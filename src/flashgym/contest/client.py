@@ -8,15 +8,15 @@ from urllib.parse import quote, urlencode
 
 import httpx2
 
-from flashgym.contest.agent_process import Ending, play_level
+from flashgym.contest.agent_process import AgentExit, play_level
 from flashgym.contest.entry import Entry
 from flashgym.errors import Error, needs_extra
-from flashgym.library.downloads import describe_status, is_url
+from flashgym.library.importing.downloads import describe_status, is_url
 
 _TIMEOUT = 300  # seconds of silence
 
 
-class Server:
+class ContestClient:
     def __init__(self, url: str, token: str | None) -> None:
         if not is_url(url):
             raise Error(f"{url} is not an address that starts with http:// or https://.")
@@ -54,7 +54,7 @@ class Server:
         agent: Path,
         names: dict[str, str],
         patience: float,
-        on_level: Callable[[int, int, Ending | None], None],
+        on_level: Callable[[int, int, AgentExit | None], None],
     ) -> Any:
         """`names` has the entrant's and the agent's. `on_level` is told of each start and end."""
         with needs_extra("web", "A refereed run"):

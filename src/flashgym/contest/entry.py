@@ -8,10 +8,10 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
+from flashgym._util.folders import write_atomically
+from flashgym._util.parsing import parse_stored, read_packed
+from flashgym._util.schema import Count, Number, Schema
 from flashgym.env.crashes import check_crashes, describe_crashes
-from flashgym.folders import write_atomically
-from flashgym.task.manifest import Count, Number, Table
-from flashgym.task.parsing import parse_stored, read_packed
 
 FORMAT = 1
 SUFFIX = ".entry"
@@ -19,21 +19,21 @@ MAX_SIZE = 256 << 20  # unpacked
 Outcome = Literal["spent", "out of time", "returned", "crashed", "hung"]
 
 
-class Episode(Table):
+class RecordedEpisode(Schema):
     steps: Count
     score: Number
     checksum: int  # of the actions and of the game's variables after each
     error: str | None = None  # why the game crashed, if it did
 
 
-class Attempt(Table):
+class Attempt(Schema):
     """One level, with one seed."""
 
     level: str
     seed: int
     outcome: Outcome
     score: Number
-    episodes: list[Episode]
+    episodes: list[RecordedEpisode]
     actions: str = Field(repr=False)  # of all episodes, deflated and in base64
 
     @property
@@ -53,7 +53,7 @@ class Attempt(Table):
         return describe_crashes(*facts)
 
 
-class _Stored(Table):
+class _Stored(Schema):
     what: ClassVar[str]  # for messages
 
     def save(self, path: Path) -> None:
@@ -87,7 +87,7 @@ class UnfinishedRun(_Stored):
     format: Count = FORMAT
     rules: str  # the digest of its rules and of its levels' tasks
     agent: str  # and that of its agent's code
-    attempts: list[Attempt] = []  # noqa: RUF012
+    attempts: list[Attempt] = []
 
 
 def level_scores(attempts: list[Attempt]) -> dict[str, float]:

@@ -7,20 +7,20 @@ from typing import Any
 import gymnasium
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
-from flashgym.agents.agent import Agent, Interface
-from flashgym.agents.arena import Arena, name_parts
+from flashgym.agents.agent import Agent, EnvSpaces
+from flashgym.agents.episodes import EpisodeCollector, name_parts
+from flashgym.agents.reporting.visits import Visits
 from flashgym.agents.settings import Settings
-from flashgym.agents.visits import Visits
 
 
 def learn_on(
-    env: gymnasium.Env[Any, Any], settings: Settings, make_agent: Callable[[Interface], Agent]
+    env: gymnasium.Env[Any, Any], settings: Settings, make_agent: Callable[[EnvSpaces], Agent]
 ) -> None:
-    agent = make_agent(Interface(name_parts(env.observation_space), env.action_space, []))
+    agent = make_agent(EnvSpaces(name_parts(env.observation_space), env.action_space, []))
     budget, depth = env.metadata["steps"], settings.frame_stack
     stacked = gymnasium.wrappers.FrameStackObservation(env, depth) if depth > 1 else env
     envs = SyncVectorEnv([lambda: stacked], autoreset_mode=AutoresetMode.DISABLED)
-    arena = Arena(envs, depth, itertools.count(), Visits(None))
-    for _ in agent.learn(arena):
-        arena.progress = arena.steps / budget
-        arena.finished.clear()
+    collector = EpisodeCollector(envs, depth, itertools.count(), Visits(None))
+    for _ in agent.learn(collector):
+        collector.progress = collector.steps / budget
+        collector.finished.clear()

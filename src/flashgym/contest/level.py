@@ -8,10 +8,10 @@ import numpy as np
 
 from flashgym.contest.rules import Contest, Level
 from flashgym.env.game_env import make
-from flashgym.env.playing import for_a_person
-from flashgym.env.settings import configure
+from flashgym.env.options import configure
 from flashgym.errors import Error
 from flashgym.library.games import find_game
+from flashgym.play.human import for_a_person
 from flashgym.task.actions import Controls
 
 FRAMESKIP, STICKINESS = 4, 0.25

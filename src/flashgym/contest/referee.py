@@ -11,10 +11,10 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from flashgym.contest.entry import Attempt, Episode, Outcome
+from flashgym.contest.entry import Attempt, Outcome, RecordedEpisode
 from flashgym.contest.level import LevelEnv
 from flashgym.contest.rules import Contest, Level
-from flashgym.env.replay import step_checksum
+from flashgym.env.replay.playback import step_checksum
 from flashgym.errors import Error, GameCrash
 from flashgym.task.actions import check_actions
 
@@ -29,7 +29,7 @@ class Referee:
         self._dtype = np.dtype("<f4" if isinstance(self._space, spaces.Box) else "<i4")
         self._actions = bytearray()
         self._deadline = time.monotonic() + 60 * self._budget.minutes
-        self.episodes: list[Episode] = []
+        self.episodes: list[RecordedEpisode] = []
         self.steps = 0
         self._is_playing = False
         self._length, self._score, self._checksum = 0, 0.0, 0
@@ -47,7 +47,7 @@ class Referee:
 
     def _close_episode(self, error: str | None = None) -> None:
         if self._length:
-            played = Episode(
+            played = RecordedEpisode(
                 steps=self._length, score=self._score, checksum=self._checksum, error=error
             )
             self.episodes.append(played)

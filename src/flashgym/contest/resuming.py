@@ -6,7 +6,7 @@ from pathlib import Path
 from flashgym.contest.entry import Attempt, UnfinishedRun
 from flashgym.contest.rules import Contest
 from flashgym.contest.running import schedule
-from flashgym.env.settings import configure
+from flashgym.env.options import configure
 from flashgym.errors import Error
 from flashgym.library.games import find_game
 

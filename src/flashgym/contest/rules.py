@@ -8,20 +8,21 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from flashgym._util.folders import home_folder
+from flashgym._util.parsing import parse_toml, read_bytes
+from flashgym._util.schema import Count, Number, Schema, Texts, Whole
 from flashgym.errors import Error, suggest
-from flashgym.folders import home_folder
-from flashgym.task.manifest import Count, Number, Side, Table, Texts, Whole
-from flashgym.task.parsing import parse_toml, read_bytes
+from flashgym.task.manifest import Side
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("contests")
 
 
-class Levels(Table):
+class Levels(Schema):
     """A level for each state, or one if there are none."""
 
     game: str
-    states: Texts = []  # noqa: RUF012
+    states: Texts = []
     scenario: str | None = None
     progress: str | None = None  # a formula; without it, the game's own reward counts
     goal: Number | None = None  # the value of that formula which finishes the level
@@ -33,26 +34,26 @@ class Levels(Table):
         return self
 
 
-class Budget(Table):
+class LevelBudget(Schema):
     """For each level and seed."""
 
     steps: Annotated[Count, Field(le=10_000_000)]
     minutes: Annotated[Number, Field(gt=0, le=10_000)]
 
 
-class Rules(Table):
+class Rules(Schema):
     format: Count = FORMAT
     title: str = ""
     about: str = ""
-    budget: Budget
-    seeds: Annotated[list[Whole], Field(min_length=1)] = [1, 2, 3]  # noqa: RUF012
+    budget: LevelBudget
+    seeds: Annotated[list[Whole], Field(min_length=1)] = [1, 2, 3]
     max_steps: Count = 4500
     size: tuple[Side, Side] = (84, 84)
     grayscale: bool = True
     idle_frames: Whole = 30
-    train: list[Levels] = []  # noqa: RUF012
+    train: list[Levels] = []
     test: Annotated[list[Levels], Field(min_length=1)]
-    hidden: list[Levels] = []  # noqa: RUF012 (a server referees on these in place of the test levels)
+    hidden: list[Levels] = []
 
     @model_validator(mode="after")
     def _check_seeds(self) -> Self:

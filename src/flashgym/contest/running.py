@@ -8,22 +8,22 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from flashgym.agents.filming import film_steps
-from flashgym.contest.agent_process import Ending, play_level
+from flashgym._util.progress import Report
+from flashgym.contest.agent_process import AgentExit, play_level
 from flashgym.contest.entry import FORMAT, Attempt, Entry, level_scores
 from flashgym.contest.level import LevelEnv
 from flashgym.contest.referee import Referee
 from flashgym.contest.rules import Contest, Level
 from flashgym.errors import Error, GameCrash
-from flashgym.progress import Report
+from flashgym.play.videos import save_episode_video
 
 
-class Refused(Error):
+class EntryRefused(Error):
     """An entry does not earn what it claims."""
 
 
 @dataclass(frozen=True)
-class Verified:
+class VerifiedEntry:
     contest: str
     agent: str
     score: float
@@ -43,7 +43,7 @@ def run_contest(
     patience: float,
     report: Report,
     played: Collection[Attempt] = (),
-) -> Iterator[tuple[Attempt, Ending]]:
+) -> Iterator[tuple[Attempt, AgentExit]]:
     """Each level and seed gets a new process, so nothing is carried from one to the next.
 
     Those that have been `played` already are left out.
@@ -113,31 +113,35 @@ def _play_again(referee: Referee, claimed: Attempt) -> Attempt:
     return earned
 
 
-def verify(entry: Entry, contest: Contest, report: Report) -> Verified:
+def verify(entry: Entry, contest: Contest, report: Report) -> VerifiedEntry:
     """Nothing but the actions is taken from the entry: the games and the seeds are the
     contest's."""
     if entry.rules != contest.digest:
-        raise Refused(f"The entry was made under other rules than those of {contest.id}.")
+        raise EntryRefused(f"The entry was made under other rules than those of {contest.id}.")
     parts, earned = schedule(contest), []
     if [(each.level, each.seed) for each in entry.attempts] != [
         (it.name, seed) for it, seed in parts
     ]:
-        raise Refused(f"The entry does not have each test level and seed of {contest.id}, once.")
+        raise EntryRefused(
+            f"The entry does not have each test level and seed of {contest.id}, once."
+        )
     for done, ((level, seed), claimed) in enumerate(zip(parts, entry.attempts, strict=True)):
         report(f"Replaying {level.name}, seed {seed}", done / len(parts))
         with contextlib.closing(Referee(contest, level, seed)) as referee:
             try:
                 earned.append(_play_again(referee, claimed))
             except Error as cause:
-                raise Refused(f"{level.name}, seed {seed}: {str(cause).rstrip('.')}.") from None
+                raise EntryRefused(
+                    f"{level.name}, seed {seed}: {str(cause).rstrip('.')}."
+                ) from None
     score = make_entry(contest, entry.agent, earned).score
     try:
         _check_score("The entry", entry.score, score)
     except Error as cause:
-        raise Refused(f"{cause}.") from None
+        raise EntryRefused(f"{cause}.") from None
     warning = " ".join(filter(None, map(warn_of_crashes, earned))) or None
     crashes = sum(each.crashes for each in earned)
-    return Verified(contest.id, entry.agent, score, level_scores(earned), crashes, warning)
+    return VerifiedEntry(contest.id, entry.agent, score, level_scores(earned), crashes, warning)
 
 
 def film_best(contest: Contest, attempts: list[Attempt], video: Path) -> None:
@@ -156,4 +160,4 @@ def film_best(contest: Contest, attempts: list[Attempt], video: Path) -> None:
         first = sum(each.steps for each in attempt.episodes[:number])
         actions = referee.unpack_actions(attempt)[first : first + attempt.episodes[number].steps]
         referee.level_env.begin(number)
-        film_steps(referee.level_env.env, referee.level_env.act, actions, video)
+        save_episode_video(referee.level_env.env, referee.level_env.act, actions, video)

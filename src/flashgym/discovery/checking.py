@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from flashgym.env.game_env import GameEnv
-from flashgym.env.replay import Playback
+from flashgym.env.replay.playback import Playback
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame, GameName, find_game
 
@@ -20,7 +20,7 @@ _HOLDS = (2, 6, 15, 40)  # steps for which the other random players keep an acti
 
 
 @dataclass
-class Checked:
+class CheckResult:
     game: str
     faults: dict[str, str | None] = field(default_factory=dict)
     """For each check, what is wrong, or None."""
@@ -34,7 +34,7 @@ class Checked:
 
 
 class _Checker:
-    def __init__(self, found: FoundGame, env: GameEnv, result: Checked, seconds: float) -> None:
+    def __init__(self, found: FoundGame, env: GameEnv, result: CheckResult, seconds: float) -> None:
         self._seconds, self._deadline = seconds, 0.0
         self._found, self._env, self._result = found, env, result
         self._has_earned = self._has_ended = False
@@ -162,10 +162,10 @@ class _Checker:
         return None
 
 
-def check_game(game: GameName, seconds: float = 300) -> Checked:
+def check_game(game: GameName, seconds: float = 300) -> CheckResult:
     """`seconds` is the processor time that each check may take."""
     found = find_game(game)
-    result = Checked(found.name)
+    result = CheckResult(found.name)
     with GameEnv(found, record=True, sticky=0) as env:
         env.action_space.seed(0)
         checker = _Checker(found, env, result, seconds)

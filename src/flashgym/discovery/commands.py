@@ -5,15 +5,16 @@ from pathlib import Path
 
 from PIL import Image
 
+from flashgym._util.folders import writing
+from flashgym._util.schema import validate
 from flashgym.discovery.search import Search
-from flashgym.env.replay import SUFFIX, Playback, Replay, start_task
-from flashgym.env.settings import configure
-from flashgym.env.states import start_game_of
+from flashgym.env.options import configure
+from flashgym.env.replay.format import SUFFIX, Replay
+from flashgym.env.replay.playback import Playback, start_task
+from flashgym.env.replay.states import start_game_of
 from flashgym.errors import Error, suggest
-from flashgym.folders import writing
 from flashgym.library.games import find_game
 from flashgym.task.manifest import Step
-from flashgym.task.parsing import validate
 from flashgym.task.script import ScriptPlayer
 
 USAGE = {

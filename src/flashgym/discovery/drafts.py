@@ -12,17 +12,17 @@ from typing import Any, Literal
 import tomli_w
 from PIL import Image
 
+from flashgym._util.folders import write_atomically
 from flashgym.discovery.probe import Findings, probe
 from flashgym.errors import Error
-from flashgym.folders import write_atomically
 from flashgym.library import catalog, store
-from flashgym.library.downloads import is_url
 from flashgym.library.games import FoundGame
-from flashgym.library.importing import import_games
+from flashgym.library.importing.downloads import is_url
+from flashgym.library.importing.importer import import_games
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.listing import find_listed, list_games
 from flashgym.task.manifest import FORMAT, GameFile, Manifest, Step
-from flashgym.task.parsing import parse_manifest
+from flashgym.task.manifest_files import parse_manifest
 
 RECORD_NAME = "probe.json"
 _THUMBNAIL = (320, 240)
@@ -33,7 +33,7 @@ _SURE_ENOUGH_TO_END = 0.5
 
 
 @dataclass
-class Probed:
+class ProbeResult:
     id: str
     status: Literal["probed", "probed before", "has a manifest", "failed"]
     manifest: str | None = None
@@ -46,8 +46,8 @@ class Probed:
 
 
 @dataclass(frozen=True)
-class Job:
-    entry: store.Entry
+class ProbeJob:
+    entry: store.LibraryEntry
     game: FoundGame
     folder: Path
     seconds: float
@@ -56,13 +56,13 @@ class Job:
     def id(self) -> str:
         return self.entry.id
 
-    def failed(self, error: Error) -> Probed:
-        return Probed(self.id, "failed", error=str(error))
+    def failed(self, error: Error) -> ProbeResult:
+        return ProbeResult(self.id, "failed", error=str(error))
 
 
 def plan_jobs(
     names: Sequence[str], seconds: float, out: Path | None, again: bool
-) -> tuple[list[Job], list[Probed]]:
+) -> tuple[list[ProbeJob], list[ProbeResult]]:
     """Return what is to be probed, and the results for what is not."""
     entries, jobs, results = _choose(names), [], []
     if not entries[0] and not entries[1]:
@@ -73,23 +73,25 @@ def plan_jobs(
         if earlier and not again:
             results.append(earlier)
         elif not out and entry.id in catalog.shipped_ids():
-            results.append(Probed(entry.id, "has a manifest", str(catalog.manifest_path(entry.id))))
+            results.append(
+                ProbeResult(entry.id, "has a manifest", str(catalog.manifest_path(entry.id)))
+            )
         elif manifest.exists() and not earlier:
-            results.append(Probed(entry.id, "has a manifest", str(manifest)))
+            results.append(ProbeResult(entry.id, "has a manifest", str(manifest)))
         else:
             bare = Manifest(game=GameFile(file=entry.file_name))
-            jobs.append(Job(entry, FoundGame(entry.id, bare, entry.path), folder, seconds))
+            jobs.append(ProbeJob(entry, FoundGame(entry.id, bare, entry.path), folder, seconds))
     return jobs, results + entries[1]
 
 
-def _choose(names: Sequence[str]) -> tuple[list[store.Entry], list[Probed]]:
+def _choose(names: Sequence[str]) -> tuple[list[store.LibraryEntry], list[ProbeResult]]:
     ids, failures, games = [], [], list_games(everything=True)
     for name in names:
         if is_url(name) or Path(name).exists():
             for outcome in import_games(name):
                 ids.append(outcome.id)
                 if outcome.status == "failed":
-                    failures.append(Probed(outcome.source, "failed", error=outcome.error))
+                    failures.append(ProbeResult(outcome.source, "failed", error=outcome.error))
         elif (listed := find_listed(name, games)).status == "imported":
             ids.append(getattr(store.by_hash(listed.sha256 or "", listed.id), "id", None))
         else:
@@ -99,11 +101,13 @@ def _choose(names: Sequence[str]) -> tuple[list[store.Entry], list[Probed]]:
     known = {entry.id: entry for entry in store.entries()}
     chosen = [known[each] for each in dict.fromkeys(ids) if each in known]
     reason = "The probe is for Flash games. Find a cartridge's variables with `flashgym search`."
-    failures += [Probed(each.id, "failed", error=reason) for each in chosen if each.sha1 and names]
+    failures += [
+        ProbeResult(each.id, "failed", error=reason) for each in chosen if each.sha1 and names
+    ]
     return [each for each in chosen if not each.sha1], failures
 
 
-def _earlier_draft(folder: Path) -> Probed | None:
+def _earlier_draft(folder: Path) -> ProbeResult | None:
     """Unless the user has edited it since."""
     try:
         record = json.loads((folder / RECORD_NAME).read_bytes())
@@ -111,7 +115,7 @@ def _earlier_draft(folder: Path) -> Probed | None:
             record["draft_sha256"]
             == hashlib.sha256((folder / MANIFEST_NAME).read_bytes()).hexdigest()
         ):
-            return Probed(
+            return ProbeResult(
                 **record["result"]
                 | {"status": "probed before", "manifest": str(folder / MANIFEST_NAME)}
             )
@@ -120,16 +124,16 @@ def _earlier_draft(folder: Path) -> Probed | None:
     return None
 
 
-def run_job(job: Job) -> Findings:
+def run_job(job: ProbeJob) -> Findings:
     with job.game.start(seed=0) as machine:
         return probe(machine, job.seconds)
 
 
-def keep_findings(job: Job, findings: Findings) -> Probed:
+def keep_findings(job: ProbeJob, findings: Findings) -> ProbeResult:
     entry, path = job.entry, job.folder / MANIFEST_NAME
     text = write_draft(entry, findings).encode()
     manifest, score = parse_manifest(text, "The draft"), findings.guesses.score
-    result = Probed(
+    result = ProbeResult(
         entry.id,
         "probed",
         labels=manifest.labels,
@@ -139,7 +143,7 @@ def keep_findings(job: Job, findings: Findings) -> Probed:
         problems=findings.problems,
     )
     if path.exists() and not _earlier_draft(job.folder):
-        return Probed(entry.id, "has a manifest", str(path))  # written in the meantime
+        return ProbeResult(entry.id, "has a manifest", str(path))  # written in the meantime
     thumbnail, image = io.BytesIO(), Image.fromarray(findings.picture)
     image.thumbnail(_THUMBNAIL)
     image.save(thumbnail, "PNG")
@@ -171,7 +175,7 @@ def _labels(findings: Findings) -> list[str]:
     return [label for label, holds in applies.items() if holds]
 
 
-def write_draft(entry: store.Entry, findings: Findings) -> str:
+def write_draft(entry: store.LibraryEntry, findings: Findings) -> str:
     response, guesses = findings.response, findings.guesses
     found = {name: guess for name, guess in vars(guesses).items() if guess}
     variables = {

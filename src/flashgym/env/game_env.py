@@ -13,24 +13,25 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from flashgym.env.observations import Observer
-from flashgym.env.recorder import RecordedMachine, Recorder, Recording
-from flashgym.env.registration import ENTRY_POINT
-from flashgym.env.replay import Replay, start_task
-from flashgym.env.settings import (
+from flashgym.env.options import (
     RENDER_MODES,
     configure,
     named_start,
     usable_render_modes,
     warn_if_unpaid,
 )
-from flashgym.env.states import find_state
+from flashgym.env.registration import ENTRY_POINT
+from flashgym.env.replay.format import Replay
+from flashgym.env.replay.playback import start_task
+from flashgym.env.replay.recorder import RecordedMachine, Recorder, Recording
+from flashgym.env.replay.states import find_state
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
 from flashgym.machine import Machine, check_whole_number
 from flashgym.task.actions import Controls
 
 if TYPE_CHECKING:
-    from flashgym.env.window import Window
+    from flashgym.display.window import Window
 
 Info = dict[str, Any]
 
@@ -56,7 +57,7 @@ class EnvSnapshot:
 class GameEnv(gymnasium.Env[Any, Any]):
     """See `flashgym.make`."""
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": 30}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 30}
 
     def __init__(self, game: GameName, **options: Any) -> None:
         found = find_game(game)
@@ -193,7 +194,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
     def window(self) -> "Window":
         if self._window is None:
-            from flashgym.env.window import Window
+            from flashgym.display.window import Window
 
             self._window = Window(self.name, self.machine.size, self.machine.buttons)
         return self._window

@@ -50,7 +50,7 @@ class Observer:
         )
 
     def _cropped(self, machine: Machine) -> Pixels:
-        from flashgym.pictures import scaled  # which loads Numba
+        from flashgym._util.pictures import scaled  # which loads Numba
 
         options = self._options
         x, y, width, height = options.crop or (0, 0, 0, 0)

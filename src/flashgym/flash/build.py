@@ -5,9 +5,9 @@ from pathlib import Path
 
 import tinytag
 
-from flashgym.caches import code_digest
+from flashgym._util.caches import code_digest
+from flashgym._util.graphics import skia
 from flashgym.flash.engine.module import REQUIRED_PATCHES, RUFFLE_VERSION, SPEED_PATCHES
-from flashgym.graphics import skia
 
 
 @functools.cache

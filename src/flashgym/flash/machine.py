@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from flashgym._util.interrupts import reraising
 from flashgym.errors import Error
 from flashgym.flash.browser.input import BUTTONS, MOUSE_BUTTONS, InputDevices
 from flashgym.flash.browser.page import Page, PageSettings
@@ -22,7 +23,6 @@ from flashgym.flash.engine.module import chosen_patches
 from flashgym.flash.package import Package
 from flashgym.flash.variables.access import VariableAccess
 from flashgym.flash.variables.heap import display_name
-from flashgym.interrupts import reraising
 from flashgym.machine import (
     Absent,
     Machine,
@@ -49,7 +49,7 @@ def _rolled_back(page: Page) -> Iterator[None]:
 
 class FlashMachine(Machine):
     buttons = BUTTONS
-    default_actions = {  # noqa: RUF012
+    default_actions = {
         "multi_discrete": [
             [[], "ArrowLeft", "ArrowRight"],
             [[], "ArrowUp", "ArrowDown"],

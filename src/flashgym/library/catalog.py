@@ -20,7 +20,7 @@ def shipped_ids() -> tuple[str, ...]:
 @functools.cache
 def shipped_manifest(game_id: str) -> "Manifest":
     # Imported here: `import flashgym` needs only the ids, and pydantic is slow to load.
-    from flashgym.task.parsing import read_manifest
+    from flashgym.task.manifest_files import read_manifest
 
     return read_manifest(manifest_path(game_id))
 

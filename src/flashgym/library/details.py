@@ -5,8 +5,8 @@ from pathlib import Path
 from flashgym.consoles import installed
 from flashgym.library import catalog, integrations, store
 from flashgym.library.listing import find_listed
-from flashgym.task.parsing import read_manifest
-from flashgym.task.retro_files import scenario_files
+from flashgym.task.manifest_files import read_manifest
+from flashgym.task.retro.files import scenario_files
 
 
 def describe(name: str) -> dict[str, str | list[str] | None]:

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
+from flashgym._util.folders import in_any_case, named_in
 from flashgym.consoles import installed
 from flashgym.errors import Error, suggest
-from flashgym.folders import in_any_case, named_in
 from flashgym.library import catalog, integrations, store
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.machines import start_machine, symbols_beside
 from flashgym.library.side_files import find_side_files
 from flashgym.machine import Machine
 from flashgym.task.manifest import GameFile, Manifest
-from flashgym.task.parsing import read_manifest
+from flashgym.task.manifest_files import read_manifest
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
+from flashgym._util.folders import home_folder
 from flashgym.errors import Error
-from flashgym.folders import home_folder
 from flashgym.library import catalog
 
 FORMAT = 3
@@ -65,7 +65,9 @@ def _add_hidden_manifests(index: sqlite3.Connection) -> None:
             catalog.is_known_id(known)
             and (path := games_folder() / sha256 / MANIFEST_NAME).exists()
         ):
-            from flashgym.task.parsing import read_manifest  # which would slow `import flashgym`
+            from flashgym.task.manifest_files import (
+                read_manifest,  # which would slow `import flashgym`
+            )
 
             wanted = known
             with contextlib.suppress(Error):  # it is then listed as broken

@@ -4,13 +4,16 @@ import functools
 import hashlib
 from pathlib import Path
 
+from flashgym._util.folders import files_with_suffix, in_any_case
+from flashgym._util.parsing import read_text
+from flashgym._util.schema import validate
 from flashgym.consoles import installed
 from flashgym.consoles.cartridges import SYSTEMS, is_cartridge, usual_suffix
 from flashgym.errors import Error
-from flashgym.folders import files_with_suffix, in_any_case
-from flashgym.task import retro_actions, retro_files, state_files
+from flashgym.task import state_files
 from flashgym.task.manifest import Manifest
-from flashgym.task.parsing import read_text, validate
+from flashgym.task.retro import actions as retro_actions
+from flashgym.task.retro import files as retro_files
 
 DATA_NAME, SCENARIO_NAME, HASHES_NAME = "data.json", "scenario.json", "rom.sha"
 LABEL = "retro"

@@ -11,13 +11,13 @@ from flashgym.consoles.cartridges import is_cartridge
 from flashgym.errors import Error, suggest
 from flashgym.library import catalog, integrations, store
 from flashgym.library.index import MANIFEST_NAME, games_folder
-from flashgym.task.parsing import read_manifest
+from flashgym.task.manifest_files import read_manifest
 
 Status = Literal["bundled", "imported", "not imported"]
 
 
 @dataclass(frozen=True)
-class Listed:
+class GameListing:
     id: str
     status: Status
     made_by: str | None
@@ -27,7 +27,9 @@ class Listed:
     sha256: str | None
 
 
-def _integrations(by_hash: dict[str, store.Entry], with_missing: bool) -> Iterator[Listed]:
+def _integrations(
+    by_hash: dict[str, store.LibraryEntry], with_missing: bool
+) -> Iterator[GameListing]:
     owned = {
         game_id: entry.sha256
         for entry in by_hash.values()
@@ -41,7 +43,7 @@ def _integrations(by_hash: dict[str, store.Entry], with_missing: bool) -> Iterat
             name = game_id.removeprefix(installed.PREFIX).rpartition("-v")[0]
             title, _, system = name.rpartition("-")
             labels = [integrations.LABEL, system.lower()]
-            yield Listed(
+            yield GameListing(
                 game_id,
                 "bundled" if is_bundled else status,
                 "person",
@@ -51,7 +53,7 @@ def _integrations(by_hash: dict[str, store.Entry], with_missing: bool) -> Iterat
             )
 
 
-def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[Listed]:
+def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[GameListing]:
     """Those that have all of these labels. Gym Retro's thousand integrations are left out unless
     the user has the cartridge, or asks for a label or for everything."""
     entries = store.entries()
@@ -65,7 +67,7 @@ def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[Lis
         status = "bundled" if catalog.is_bundled(manifest) else status
         sha256 = next(iter(owned or manifest.game.sha256), None)
         games.append(
-            Listed(game_id, status, manifest.made_by, manifest.title, manifest.labels, sha256)
+            GameListing(game_id, status, manifest.made_by, manifest.title, manifest.labels, sha256)
         )
     games += _integrations(imported, everything or bool(labels))
     shipped = {game.id for game in games}
@@ -74,7 +76,9 @@ def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[Lis
         if entry.id not in shipped:
             made_by, title, own = summaries.get(entry.folder_name, (None, "", []))
             games.append(
-                Listed(entry.id, "imported", made_by, title or entry.description, own, entry.sha256)
+                GameListing(
+                    entry.id, "imported", made_by, title or entry.description, own, entry.sha256
+                )
             )
     known = {label for game in games for label in game.labels}
     for label in labels:
@@ -84,7 +88,7 @@ def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[Lis
     return [game for game in games if wanted <= set(map(str.lower, game.labels))]
 
 
-def find_listed(name: str, games: Sequence[Listed] | None = None) -> Listed:
+def find_listed(name: str, games: Sequence[GameListing] | None = None) -> GameListing:
     games = games or list_games(everything=True)
     by_id = {game.id.lower(): game for game in games}
     for game_id in catalog.full_ids(name):

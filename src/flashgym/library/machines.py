@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from flashgym._util.folders import in_any_case
 from flashgym.consoles.addresses import parse_symbols
 from flashgym.consoles.cartridges import GAME_BOYS, is_cartridge, open_cartridge
 from flashgym.errors import Error
 from flashgym.flash.package import open_package, read_game_file
-from flashgym.folders import in_any_case
 from flashgym.machine import Machine
 from flashgym.task.heightmaps import with_heightmap_read
 from flashgym.task.manifest import Manifest

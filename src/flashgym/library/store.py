@@ -6,8 +6,8 @@ import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 
+from flashgym._util.folders import home_folder
 from flashgym.errors import Error
-from flashgym.folders import home_folder
 from flashgym.library import catalog, index
 from flashgym.library.index import MANIFEST_NAME, games_folder
 
@@ -18,7 +18,7 @@ MOVIE_AMONG_SIDE_FILES = f"{SIDE_FILES}/.game.swf"
 
 
 @dataclass(frozen=True)
-class Entry:
+class LibraryEntry:
     sha256: str
     id: str
     description: str
@@ -52,18 +52,18 @@ class Entry:
         return catalog.manifest_path(self.id) if is_shipped else self.folder / MANIFEST_NAME
 
 
-def select(database: sqlite3.Connection, condition: str, *values: str) -> list[Entry]:
+def select(database: sqlite3.Connection, condition: str, *values: str) -> list[LibraryEntry]:
     columns = "sha256, id, description, sha1, suffix, copy"
     query = f"SELECT {columns} FROM tasks LEFT JOIN cartridges USING (sha256) {condition}"
-    return [Entry(*row) for row in database.execute(query, values)]
+    return [LibraryEntry(*row) for row in database.execute(query, values)]
 
 
-def entries(wait: float | None = index.LONGEST_WAIT) -> list[Entry]:
+def entries(wait: float | None = index.LONGEST_WAIT) -> list[LibraryEntry]:
     with index.for_reading(wait) as database:
         return select(database, "ORDER BY id")
 
 
-def by_hash(digest: str, game_id: str | None = None) -> Entry | None:
+def by_hash(digest: str, game_id: str | None = None) -> LibraryEntry | None:
     """A task on the file with this SHA-256, or a cartridge's SHA-1: the one with this id, if there
     is one, or else the first."""
     column = "sha1" if len(digest) == 40 else "sha256"
@@ -74,12 +74,12 @@ def by_hash(digest: str, game_id: str | None = None) -> Entry | None:
     return next(iter(found), None)
 
 
-def by_id(game_id: str) -> Entry | None:
+def by_id(game_id: str) -> LibraryEntry | None:
     with index.for_reading() as database:
         return next(iter(select(database, "WHERE id = ?", game_id)), None)
 
 
-def insert(database: sqlite3.Connection, entry: Entry) -> None:
+def insert(database: sqlite3.Connection, entry: LibraryEntry) -> None:
     row = entry.id, entry.sha256, entry.description, entry.copy
     database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?)", row)
     if entry.sha1:
@@ -87,13 +87,13 @@ def insert(database: sqlite3.Connection, entry: Entry) -> None:
         database.execute("INSERT OR REPLACE INTO cartridges VALUES (?, ?, ?)", cartridge)
 
 
-def delete_game_files(entry: Entry) -> None:
+def delete_game_files(entry: LibraryEntry) -> None:
     (entry.folder / entry.file_name).unlink(missing_ok=True)
     with contextlib.suppress(FileNotFoundError):
         shutil.rmtree(entry.folder / SIDE_FILES)
 
 
-def remove(entry: Entry) -> None:
+def remove(entry: LibraryEntry) -> None:
     """Its manifest stays, as the user's own work, and is found again by the next import."""
     with index.for_writing() as database:
         database.execute("DELETE FROM tasks WHERE id = ?", [entry.id])

@@ -25,7 +25,7 @@ _OPERATORS = (
 _STRUCTURE = (ast.Expression, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Compare, ast.IfExp, ast.Load)
 
 
-class Typed(Protocol):
+class TypedVariable(Protocol):
     """A manifest's variable, as far as a formula needs to know it."""
 
     @property
@@ -46,7 +46,7 @@ class _Changes(ast.NodeTransformer):
 
 
 class Expression:
-    def __init__(self, text: str, variables: Mapping[str, Typed]) -> None:
+    def __init__(self, text: str, variables: Mapping[str, TypedVariable]) -> None:
         self.text = text
         self.names: set[str] = set()
         self.changes: set[str] = set()

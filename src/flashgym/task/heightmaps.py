@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from flashgym._util.folders import named_in
 from flashgym.errors import Error
-from flashgym.folders import named_in
 from flashgym.task.manifest import MAX_HEIGHT, MAX_MAP_SIDE, Voxel
 
 PNG_HEIGHT = 16  # blocks from black to white, at a roughness of 1

@@ -5,16 +5,25 @@ from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
-    StrictBool,
     StringConstraints,
     model_validator,
 )
 
-from flashgym.errors import Error, suggest
+from flashgym._util.schema import (
+    AnyCase,
+    Count,
+    Number,
+    Scalar,
+    Schema,
+    Sha1,
+    Sha256,
+    Texts,
+    Whole,
+    as_list,
+)
+from flashgym.errors import Error
 from flashgym.machine import MAX_PICTURE_SIDE
 from flashgym.task.expression import CONSTANTS, FUNCTIONS, Expression
 
@@ -24,64 +33,18 @@ MAX_WAIT = 1_000_000
 RESERVED_NAMES = {"reward_terms", "ended_by", "error", "episode", *FUNCTIONS, *CONSTANTS}
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _lower_case(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _no_flag(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return value
-
-
-AnyCase = BeforeValidator(_lower_case)
-Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_no_flag)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_no_flag)]
-Whole = Annotated[int, Field(ge=0)]
 Frames = Annotated[Count, Field(le=MAX_WAIT)]
 Side = Annotated[Count, Field(le=MAX_PICTURE_SIDE)]
-Texts = Annotated[list[str], BeforeValidator(_as_list)]
-Sha1 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{40}$"), AnyCase]
 Crop = tuple[Whole, Whole, Whole, Whole]
-Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$"), AnyCase]
 GameId = Annotated[str, StringConstraints(pattern=r"^\w+/[\w.-]+-v\d+$")]
-Scalar = StrictBool | int | float | str
 
 
-class Table(BaseModel):
-    """A table with fixed keys, which may be written in any letter case."""
-
-    model_config = ConfigDict(frozen=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _check_keys(cls, table: Any) -> Any:
-        if not isinstance(table, dict):
-            return table
-        checked = {}
-        for written, value in table.items():
-            key = str(written).lower().replace("-", "_")
-            if key not in cls.model_fields:
-                raise ValueError(f"has no key {written!r}. {suggest(key, cls.model_fields)}")
-            if key in checked:
-                raise ValueError(f"has the key {key!r} twice")
-            checked[key] = value
-        return checked
-
-    def given(self, *keys: str) -> list[str]:
-        return [key for key in keys if getattr(self, key) is not None]
-
-
-class GameFile(Table):
+class GameFile(Schema):
     file: str
     movie: str | None = None  # the main one, in a zip with several
-    sha256: Annotated[list[Sha256], BeforeValidator(_as_list)] = []
+    sha256: Annotated[list[Sha256], BeforeValidator(as_list)] = []
 
-    sha1: Annotated[list[Sha1], BeforeValidator(_as_list)] = []  # of a cartridge
+    sha1: Annotated[list[Sha1], BeforeValidator(as_list)] = []  # of a cartridge
     machine: Annotated[Literal["retro"], AnyCase] | None = None  # in place of PyBoy
 
     @property
@@ -101,7 +64,7 @@ class GameFile(Table):
             )
 
 
-class FlashSettings(Table):
+class FlashSettings(Schema):
     url: Annotated[str, StringConstraints(pattern=r"^(https?://[^/\s]+|file://)/\S*$")] | None = (
         None
     )
@@ -109,7 +72,7 @@ class FlashSettings(Table):
     frame_rate: Annotated[Number, Field(ge=0.01, le=1000)] | None = None
 
 
-class Voxel(Table):
+class Voxel(Schema):
     """A world of blocks, in place of a game's file. `make` takes these as arguments too."""
 
     terrain: Annotated[Literal["flat", "hills", "mountains"], AnyCase] = "hills"
@@ -131,7 +94,7 @@ class Voxel(Table):
         return self
 
 
-class Options(Table):
+class Options(Schema):
     """What `make` takes as arguments too."""
 
     frameskip: Frames = 4
@@ -146,7 +109,7 @@ class Options(Table):
     idle_frames: Annotated[int, Field(ge=0, le=10_000)] = 30  # at most; it is a console's seed
 
 
-class Variable(Table):
+class Variable(Schema):
     """One of the game's variables, a formula of others, or whether a region looks a certain way."""
 
     path: str | None = None
@@ -187,7 +150,7 @@ class Variable(Table):
         return self
 
 
-class Step(Table):
+class Step(Schema):
     """One step of a script."""
 
     wait: Frames | None = None
@@ -212,7 +175,7 @@ class Step(Table):
         return self
 
 
-class Start(Table):
+class Start(Schema):
     file: str | None = None  # a replay, or an emulator's saved state, to go to before the script
     saved: str | None = Field(default=None, repr=False)  # such a state, once it has been read
     replay: str | None = Field(default=None, repr=False)  # or such a replay
@@ -225,7 +188,7 @@ class Start(Table):
         return self
 
 
-class Prompt(Table):
+class Prompt(Schema):
     when: str
     script: Annotated[list[Step], Field(min_length=1)]
     within: Frames = 600
@@ -237,7 +200,7 @@ class Prompt(Table):
         return self
 
 
-class Mouse(Table):
+class Mouse(Schema):
     grid: tuple[Side, Side] | None = None
     continuous: Literal[True] | None = None
     region: tuple[Number, Number, Number, Number] | None = None  # x, y, width, height
@@ -252,7 +215,7 @@ class Mouse(Table):
 Choices = Annotated[list[Texts], Field(min_length=1)]
 
 
-class Actions(Table):
+class Actions(Schema):
     discrete: Choices | None = None
     multi_discrete: Annotated[list[Choices], Field(min_length=1)] | None = None
     multi_binary: Annotated[list[str], Field(min_length=1)] | None = None
@@ -275,7 +238,7 @@ class Actions(Table):
         return self
 
 
-class Reward(Table):
+class Reward(Schema):
     kind: Annotated[
         Literal["change", "best", "visit", "bits", "step", "frame", "script"], AnyCase
     ] = "change"
@@ -312,14 +275,14 @@ class Reward(Table):
         return {"weight": weight, "fall_weight": self.fall_weight * weight / self.weight}
 
 
-class Lua(Table):
+class Lua(Schema):
     """The scripts of a Gym Retro scenario. A game.toml cannot have any."""
 
     sources: dict[str, str]
     done: str | None = None  # the name of a function
 
 
-class Scenario(Table):
+class Scenario(Schema):
     """Another task on the same game. What it leaves out stays as it is."""
 
     actions: Actions | None = None
@@ -329,7 +292,7 @@ class Scenario(Table):
     lua: Lua | None = None
 
 
-class Check(Table):
+class Check(Schema):
     """What `flashgym games check` cannot find out by itself."""
 
     chance: bool = True  # false if every seed gives the same game
@@ -338,7 +301,7 @@ class Check(Table):
     ] = []  # actions that earn a reward, with their steps
 
 
-class Manifest(Table):
+class Manifest(Schema):
     format: Count = FORMAT
     id: GameId | None = None
     title: str = ""

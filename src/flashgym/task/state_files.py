@@ -6,8 +6,8 @@ import io
 import zlib
 from pathlib import Path
 
+from flashgym._util.folders import named_in
 from flashgym.errors import Error
-from flashgym.folders import named_in
 from flashgym.task.manifest import Start
 
 SUFFIX, REPLAY_SUFFIX = ".state", ".replay"

@@ -73,9 +73,9 @@ class Task:
         }
         self._scripts = None
         if manifest.lua:
-            from flashgym.task.lua import Scripts
+            from flashgym.task.retro.lua import LuaScripts
 
-            self._scripts = Scripts(manifest, machine, self.readings)
+            self._scripts = LuaScripts(manifest, machine, self.readings)
         has_rules = manifest.rewards or manifest.end or manifest.prompts or manifest.lua
         self.scores_frames = manifest.options.score_each == "frame" and bool(
             has_rules or reward_function

@@ -22,11 +22,11 @@ def square_size(heights: rules.Heights) -> int:
 
 def draw_terrain(heights: rules.Heights) -> Image.Image:
     """Coloured by height, lit from the north-west, and with a line along each cliff."""
-    ground, side = np.pad(heights[1:-1, 1:-1], 1, "edge").astype(float), square_size(heights)
-    levels = (ground - ground.min()) / max(np.ptp(ground), _LEAST_RANGE)
+    source, side = np.pad(heights[1:-1, 1:-1], 1, "edge").astype(float), square_size(heights)
+    levels = (source - source.min()) / max(np.ptp(source), _LEAST_RANGE)
     stops = np.linspace(0, 1, len(_LOW_TO_HIGH))
     colors = np.dstack([np.interp(0.15 + 0.85 * levels, stops, each) for each in _LOW_TO_HIGH.T])
-    south, east = (np.diff(ground, axis=axis, prepend=ground.take([0], axis)) for axis in (0, 1))
+    south, east = (np.diff(source, axis=axis, prepend=source.take([0], axis)) for axis in (0, 1))
     colors *= 1 + 0.08 * np.clip(south + east, -3, 3)[..., None]
     is_wall = heights == rules.WALL
     colors[is_wall], south[is_wall], east[is_wall] = _WALL, 0, 0
@@ -37,7 +37,7 @@ def draw_terrain(heights: rules.Heights) -> Image.Image:
     return Image.fromarray(pixels)
 
 
-def draw_journey(
+def draw_path(
     terrain: Image.Image, side: int, state: NDArray[np.float64], path: Sequence[tuple[int, int]]
 ) -> Image.Image:
     def middle(x: float, y: float) -> tuple[float, float]:

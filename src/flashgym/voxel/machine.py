@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from flashgym._util.pictures import scaled
 from flashgym.errors import Error, VariableError, suggest
 from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_number, check_whole_number
-from flashgym.pictures import scaled
 from flashgym.voxel import drawing, malmo, rules
 from flashgym.voxel.worlds import Landscape, Worlds
 
@@ -20,7 +20,7 @@ _WAIT = np.array([rules.WAIT])  # for no button, or several
 
 class VoxelMachine(Machine):
     buttons = rules.ACTIONS
-    default_actions = {"discrete": list(rules.ACTIONS)}  # noqa: RUF012
+    default_actions = {"discrete": list(rules.ACTIONS)}
     frame_rate = 4.0  # about Minecraft's walking pace
     engine = "voxel-1"
 
@@ -71,7 +71,7 @@ class VoxelMachine(Machine):
     def _draw(self, size: Size, grayscale: bool) -> Pixels:
         self.check_open()
         self._terrain = self._terrain or drawing.draw_terrain(self.heights)
-        image = drawing.draw_journey(self._terrain, self._side, self._state, self.path)
+        image = drawing.draw_path(self._terrain, self._side, self._state, self.path)
         return scaled(np.array(image), size, grayscale)
 
     def _field(self, path: object) -> int:

@@ -82,15 +82,15 @@ def observe(heights: Heights, states: States, radius: int) -> NDArray[np.float32
     seen = np.empty((len(states), 2 + side**2), np.float32)
     rows, columns = heights.shape[1:]
     for world in range(len(states)):
-        state, ground = states[world], heights[world]
+        state, source = states[world], heights[world]
         x, y, heading = int(state[X]), int(state[Y]), int(state[TURNS]) % 4
         east, south = EAST[heading], SOUTH[heading]
         to_east, to_south = state[GOAL_X] - x, state[GOAL_Y] - y
         seen[world, 0] = to_east * east + to_south * south
         seen[world, 1] = to_south * east - to_east * south
-        out, here = seen[world, 2:], np.int32(ground[y, x])
+        out, here = seen[world, 2:], np.int32(source[y, x])
         if radius <= x < columns - radius and radius <= y < rows - radius:  # the usual, quick case
-            flat, back, across = ground.reshape(-1), -south * columns - east, east * columns - south
+            flat, back, across = source.reshape(-1), -south * columns - east, east * columns - south
             corner = y * columns + x - radius * (back + across)
             for row in range(side):
                 first = corner + row * back
@@ -103,7 +103,7 @@ def observe(heights: Heights, states: States, radius: int) -> NDArray[np.float32
                 ahead, right = radius - row, column - radius
                 there_x = min(max(x + ahead * east - right * south, 0), columns - 1)
                 there_y = min(max(y + ahead * south + right * east, 0), rows - 1)
-                out[row * side + column] = _as_seen(ground[there_y, there_x] - here)
+                out[row * side + column] = _as_seen(source[there_y, there_x] - here)
     return seen
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from flashgym._util.graphics import skia
 from flashgym.errors import Error
-from flashgym.graphics import skia
 from flashgym.voxel import rules
 
 # Of the Perlin noise: the blocks from its middle to its peak, and its waves a square.

@@ -11,12 +11,12 @@ from typing import Any
 
 import psutil
 
+from flashgym._util.processes import kill_tree
 from flashgym.contest.rules import find_contest
 from flashgym.contest.running import schedule
 from flashgym.errors import Error
-from flashgym.pool import kill_tree
-from flashgym.web.boards import Boards
 from flashgym.web.database import Database
+from flashgym.web.leaderboards import Leaderboards
 
 Job = dict[str, Any]
 _LANES = (("train",), ("verify",), ("probe",))  # so that an hour's training holds up no entry
@@ -25,7 +25,7 @@ MAX_QUEUED = 100
 
 
 class Jobs:
-    def __init__(self, database: Database, boards: Boards) -> None:
+    def __init__(self, database: Database, boards: Leaderboards) -> None:
         self._database, self._boards = database, boards
         self._changed, self._is_closing = threading.Condition(), False
         self._running: dict[int, psutil.Popen] = {}

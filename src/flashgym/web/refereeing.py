@@ -12,13 +12,13 @@ from flashgym.contest.referee import Referee
 from flashgym.contest.rules import Contest
 from flashgym.contest.running import film_best, schedule, warn_of_crashes
 from flashgym.errors import Error, GameCrash
-from flashgym.web.boards import Boards
+from flashgym.web.leaderboards import Leaderboards
 from flashgym.web.workers import Worker
 
 _GRACE = 30  # seconds beyond the budget, in which the entrant's side must move on
 
 
-def _film(job: tuple[Contest, list[Attempt], Path]) -> None:
+def _save_video(job: tuple[Contest, list[Attempt], Path]) -> None:
     film_best(*job)
 
 
@@ -35,7 +35,12 @@ async def _host_level(socket: WebSocket, worker: Worker, minutes: float) -> None
 
 
 async def referee_run(
-    socket: WebSocket, worker: Worker, boards: Boards, contest: Contest, entrant: str, agent: str
+    socket: WebSocket,
+    worker: Worker,
+    boards: Leaderboards,
+    contest: Contest,
+    entrant: str,
+    agent: str,
 ) -> None:
     """Whoever hangs up is scored on what they have played, with 0 for the rest."""
     is_hidden = bool(contest.rules.hidden)
@@ -87,5 +92,5 @@ async def referee_run(
     finally:
         await run_in_threadpool(keep, "verified")
     if not is_hidden:
-        await worker.call(_film, (contest, attempts, boards.video(entry)))
+        await worker.call(_save_video, (contest, attempts, boards.video(entry)))
     await socket.send_json(await run_in_threadpool(boards.entry, entry))

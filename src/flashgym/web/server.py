@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
+from flashgym._util.folders import alone_in, home_folder
+from flashgym._util.sockets import listen
 from flashgym.errors import Error, needs_extra
-from flashgym.folders import alone_in, home_folder
-from flashgym.listening import listen
 
 with needs_extra("web", "The website"):
     import jinja2  # noqa: F401
@@ -20,12 +20,12 @@ with needs_extra("web", "The website"):
     from fastapi.staticfiles import StaticFiles
     from starlette.exceptions import HTTPException
 
-from flashgym.web import contest_routes, game_routes, run_routes
-from flashgym.web.boards import Boards
 from flashgym.web.database import Database
 from flashgym.web.guard import Guard
 from flashgym.web.jobs import Jobs
-from flashgym.web.site import Site, page
+from flashgym.web.leaderboards import Leaderboards
+from flashgym.web.routes import contests, games, runs
+from flashgym.web.site import STATIC, Site, page
 from flashgym.web.workers import Workers
 
 _SHORTEST_TOKEN = 12
@@ -45,7 +45,7 @@ def _explain(request: Request, error: Any) -> Response:
 
 
 def make_app(folder: Path, token: str | None) -> FastAPI:
-    boards = Boards(database := Database(folder))
+    boards = Leaderboards(database := Database(folder))
     site = Site(boards, Jobs(database, boards), Workers())
 
     @contextlib.asynccontextmanager
@@ -62,9 +62,9 @@ def make_app(folder: Path, token: str | None) -> FastAPI:
     app.add_middleware(Guard, token=token)
     for kind in (Error, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
-    for routes in (game_routes, run_routes, contest_routes):
+    for routes in (games, runs, contests):
         app.include_router(routes.router)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount("/static", StaticFiles(directory=STATIC))
     return app
 
 

@@ -10,13 +10,14 @@ from fastapi.responses import HTMLResponse
 from fastapi.templating import Jinja2Templates
 from starlette.requests import HTTPConnection
 
-from flashgym.web.boards import Boards
 from flashgym.web.jobs import Jobs
+from flashgym.web.leaderboards import Leaderboards
 from flashgym.web.workers import Workers
 
 T = TypeVar("T")
 MAX_UPLOAD = 64 << 20
 PAGE = 60
+STATIC = Path(__file__).with_name("static")
 _templates = Jinja2Templates(Path(__file__).with_name("templates"))
 _templates.env.filters["points"] = "{:,.1f}".format
 _templates.env.filters["segment"] = lambda text: quote(text, safe="")
@@ -24,7 +25,7 @@ _templates.env.filters["segment"] = lambda text: quote(text, safe="")
 
 @dataclass(frozen=True)
 class Site:
-    boards: Boards
+    boards: Leaderboards
     jobs: Jobs
     workers: Workers
 

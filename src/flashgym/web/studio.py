@@ -9,29 +9,30 @@ from typing import Any
 
 import tomli_w
 
+from flashgym._util.folders import write_atomically
 from flashgym.discovery.commands import parse_value
 from flashgym.discovery.search import Search
 from flashgym.env.game_env import make
-from flashgym.env.playing import for_a_person
-from flashgym.env.replay import SUFFIX, Playback
-from flashgym.env.states import save_state, start_game_of
+from flashgym.env.replay.format import SUFFIX
+from flashgym.env.replay.playback import Playback
+from flashgym.env.replay.states import save_state, start_game_of
 from flashgym.errors import Error
-from flashgym.folders import write_atomically
 from flashgym.library import catalog, store
 from flashgym.library.games import FoundGame, find_game
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.machine import ABSENT
+from flashgym.play.human import for_a_person
 from flashgym.task.manifest import FORMAT, Manifest
-from flashgym.task.parsing import parse_manifest
+from flashgym.task.manifest_files import parse_manifest
 from flashgym.task.readings import guess_number
-from flashgym.task.retro_files import variable_name
-from flashgym.web.stages import Stage
+from flashgym.task.retro.files import variable_name
+from flashgym.web.play_sessions import PlaySession
 
 _SHOWN = 40
 _TESTS = ("changed", "unchanged", "rose", "fell")
 
 
-class Studio(Stage):
+class Studio(PlaySession):
     def __init__(self, game_id: str) -> None:
         self._found = find_game(game_id)
         self._draft: dict[str, Any] = self._found.manifest.model_dump(
@@ -129,7 +130,7 @@ class Studio(Stage):
         fault, self._fault = self._fault, ""
         return {"task": formulas(), "error": fault} if fault else {"task": formulas()}
 
-    def _entry(self) -> store.Entry:
+    def _entry(self) -> store.LibraryEntry:
         entry = store.by_id(self._found.name)
         if not entry or catalog.is_known_id(entry.id):
             raise Error("This game's manifest comes with flashgym. Download a copy to change it.")

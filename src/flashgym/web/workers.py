@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
+from flashgym._util.processes import attempt, kill_tree, main_hidden, new_process
 from flashgym.errors import Error
-from flashgym.pool import attempt, kill_tree, main_hidden, new_process
 
 MAX_LIVE = 24
 _PATIENCE = 180  # seconds for one call
@@ -66,7 +66,7 @@ class Worker:
 class Workers:
     def __init__(self) -> None:
         self._live = 0
-        self._errands, self._errand_runner = asyncio.Lock(), list[Worker]()
+        self._shared_lock, self._shared_worker = asyncio.Lock(), list[Worker]()
 
     @contextlib.asynccontextmanager
     async def live(self) -> AsyncIterator[Worker]:
@@ -79,17 +79,17 @@ class Workers:
         finally:
             self._live -= 1
 
-    async def errand(self, function: Callable[[Any], Any], argument: Any) -> Any:
+    async def call_shared(self, function: Callable[[Any], Any], argument: Any) -> Any:
         """Short jobs share one process, and take turns."""
-        async with self._errands:
-            if not self._errand_runner:
-                self._errand_runner.append(Worker())
+        async with self._shared_lock:
+            if not self._shared_worker:
+                self._shared_worker.append(Worker())
             try:
-                return await self._errand_runner[0].call(function, argument)
+                return await self._shared_worker[0].call(function, argument)
             except Error:
                 self.close()
                 raise
 
     def close(self) -> None:
-        while self._errand_runner:
-            self._errand_runner.pop().close()
+        while self._shared_worker:
+            self._shared_worker.pop().close()

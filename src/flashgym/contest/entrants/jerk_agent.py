@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from flashgym.agents.jerk import Jerk, jerk_actions
+from flashgym.agents.algorithms.jerk import Jerk, jerk_actions
 from flashgym.agents.settings import JerkSettings
 from flashgym.contest.learning import learn_on
 

@@ -9,8 +9,8 @@ from flashgym.contest.learning import learn_on
 from flashgym.errors import needs_extra
 
 with needs_extra("train", "PPO"):
-    from flashgym.agents.actor_critic import ActorCritic
-    from flashgym.agents.networks import one_thread
+    from flashgym.agents.algorithms.actor_critic import ActorCritic
+    from flashgym.agents.algorithms.networks import one_thread
 
 
 def run(env: gymnasium.Env[Any, Any]) -> None:

@@ -15,7 +15,7 @@ from flashgym.errors import Error, GameCrash
 from flashgym.library.games import FoundGame
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     reward: float
     terminated: bool
     truncated: bool
@@ -55,11 +55,11 @@ class Slot:
         self._is_over = False
         return self._info
 
-    def step(self, action: Any) -> Outcome:
+    def step(self, action: Any) -> StepResult:
         if self._is_over and self._mode is AutoresetMode.NEXT_STEP:
-            return Outcome(0.0, False, False, self.reset(None))
+            return StepResult(0.0, False, False, self.reset(None))
         if "error" in self._info:  # like one that has terminated, it stands still until its reset
-            return Outcome(0.0, False, True, self._info)
+            return StepResult(0.0, False, True, self._info)
         try:
             observation, reward, terminated, truncated, info = self.env.step(action)
             self._buffer.push(self._index, observation)
@@ -70,7 +70,7 @@ class Slot:
         if self._is_over and self._mode is AutoresetMode.SAME_STEP:
             ending = {"final_obs": self._buffer.read(self._index), "final_info": info}
             info = self.reset(None) | ending
-        return Outcome(reward, terminated, truncated, info)
+        return StepResult(reward, terminated, truncated, info)
 
     def snapshot(self, _: None) -> SlotSnapshot:
         env = None if "error" in self._info else self.env.snapshot()
@@ -93,7 +93,7 @@ class Slot:
         return attribute(*arguments, **keywords) if callable(attribute) else attribute
 
 
-class Request(NamedTuple):
+class WorkerRequest(NamedTuple):
     method: str  # of Slot
     arguments: dict[int, Any]  # by environment
     one_by_one: bool = False  # answer as each is done, and not once for all
@@ -120,7 +120,7 @@ class Group:
             self._slots[index] = self._new_slot(index, self._games[index])
         return self._slots[index]
 
-    def serve(self, request: Request) -> Iterator[Answers]:
+    def serve(self, request: WorkerRequest) -> Iterator[Answers]:
         answers: Answers = {}
         for index, argument in request.arguments.items():
             try:

@@ -9,13 +9,13 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from flashgym.cores import usable_cores
+from flashgym._util.processes import usable_cores
 from flashgym.env.game_env import Info
 from flashgym.env.observations import Observer
-from flashgym.env.settings import configure
+from flashgym.env.options import configure
 from flashgym.env.vector.arguments import Steps, check_snapshots, parse_autoreset_mode, reset_seeds
 from flashgym.env.vector.buffers import ObservationBuffer
-from flashgym.env.vector.group import Answers, Outcome, Request, SlotSnapshot
+from flashgym.env.vector.group import Answers, SlotSnapshot, StepResult, WorkerRequest
 from flashgym.env.vector.workers import MAX_WORKERS, InProcess, Processes
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame, GameName, find_game
@@ -109,7 +109,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             )
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-    def _exchange(self, request: Request | None, until: int, answers: Answers) -> None:
+    def _exchange(self, request: WorkerRequest | None, until: int, answers: Answers) -> None:
         """Hand out a request, and gather answers until there are so many."""
         if self.closed:
             raise Error("This vector environment has been closed. Make a new one to go on.")
@@ -134,7 +134,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         answers: Answers = {}
         parts = [dict([each]) for each in arguments.items()] if is_bulky else [arguments]
         for part in parts:
-            self._exchange(Request(method, part), len(answers) + len(part), answers)
+            self._exchange(WorkerRequest(method, part), len(answers) + len(part), answers)
         return _checked([answers[index] for index in arguments])
 
     def reset(
@@ -162,7 +162,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             checked = np.where(checked < self._action_counts[list(indices)], checked, 0)
         return dict(zip(indices, checked.tolist(), strict=True))
 
-    def _steps(self, which: slice | list[int], outcomes: list[Outcome]) -> Steps:
+    def _steps(self, which: slice | list[int], outcomes: list[StepResult]) -> Steps:
         rewards, terminations, truncations, infos = zip(*outcomes, strict=True)
         return (
             self._buffer.read(which),
@@ -191,7 +191,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
                 f" {indices}."
             )
         self._exchange(
-            Request("step", self._by_environment(actions, indices), one_by_one=True),
+            WorkerRequest("step", self._by_environment(actions, indices), one_by_one=True),
             0,
             self._stepped,
         )

@@ -15,11 +15,11 @@ from typing import Any
 import cloudpickle
 from gymnasium.vector import AutoresetMode
 
+from flashgym._util.processes import main_hidden
 from flashgym.env.vector.buffers import ObservationBuffer
-from flashgym.env.vector.group import Answers, Group, Request
+from flashgym.env.vector.group import Answers, Group, WorkerRequest
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame
-from flashgym.pool import main_hidden
 
 # Waking a sleeping process takes as long as a step of a fast game, so a worker first spins a
 # little.
@@ -39,7 +39,7 @@ class InProcess:
         self._group = Group(dict(enumerate(games)), options, buffer, mode)
         self._answers: list[Answers] = []
 
-    def submit(self, request: Request) -> None:
+    def submit(self, request: WorkerRequest) -> None:
         self._answers += self._group.serve(request)
 
     def collect(self, block: bool) -> Answers:
@@ -97,7 +97,7 @@ class Processes:
             theirs.close()
             self._workers[ours] = process, share
 
-    def submit(self, request: Request) -> None:
+    def submit(self, request: WorkerRequest) -> None:
         for connection, (_, share) in self._workers.items():
             if arguments := {
                 index: each for index, each in request.arguments.items() if index in share

@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from flashgym.jit import Compilable, jit
+from flashgym._util.jit import Compilable, jit
 
 Words: TypeAlias = NDArray[np.int32]
 Hash: TypeAlias = np.uint64

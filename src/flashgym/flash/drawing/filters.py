@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from flashgym._util.graphics import skia
 from flashgym.flash.drawing.filter_records import blur_of
 from flashgym.flash.engine.layout.render import FILTER_BLURS, FILTER_ITEM_SIZES, Filter
 from flashgym.flash.engine.memory import LinearMemory
-from flashgym.graphics import skia
 
 _Filters, _Blend = skia.ImageFilters, skia.BlendMode
 _INNER, _KNOCKOUT, _WITH_SOURCE, _ON_TOP = 0x80, 0x40, 0x20, 0x10

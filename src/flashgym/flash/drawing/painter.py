@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from flashgym._util.graphics import skia
 from flashgym.errors import GameCrash
 from flashgym.flash.drawing import filters, sources
 from flashgym.flash.drawing.cache import SizedCache
@@ -37,7 +38,6 @@ from flashgym.flash.engine.layout.render import (
     RenderShape,
 )
 from flashgym.flash.engine.memory import LinearMemory
-from flashgym.graphics import skia
 
 _ONE_TILE, _ONE_TILE_SHIFT = np.ones((1, 1), np.bool_), 30
 _MAX_LAYER_PIXELS = 1 << 28

@@ -4,6 +4,7 @@ import struct
 
 import numpy as np
 
+from flashgym._util.graphics import skia
 from flashgym.flash.drawing import filters, pixels, sources, tiles
 from flashgym.flash.drawing.decoded import remember_decoded_bitmaps
 from flashgym.flash.drawing.geometry import Matrix
@@ -15,7 +16,6 @@ from flashgym.flash.engine.layout import control
 from flashgym.flash.engine.layout.handles import Texture
 from flashgym.flash.engine.layout.render import BitmapRawData
 from flashgym.flash.engine.memory import LinearMemory
-from flashgym.graphics import skia
 from flashgym.machine import Pixels, Size
 
 _OPAQUE = 0xFF000000

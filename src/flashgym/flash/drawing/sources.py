@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from flashgym._util.graphics import skia
 from flashgym.flash.drawing import pixels
 from flashgym.flash.drawing.cache import SizedCache
 from flashgym.flash.engine.layout.render import FillStyle, Gradient, GradientRecord
 from flashgym.flash.engine.memory import LinearMemory
-from flashgym.graphics import skia
 
 _SPREADS = (skia.TileMode.kClamp, skia.TileMode.kMirror, skia.TileMode.kRepeat)
 _COLOR_TYPE, _PREMULTIPLIED = skia.kBGRA_8888_ColorType, skia.kPremul_AlphaType

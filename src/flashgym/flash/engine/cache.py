@@ -11,8 +11,8 @@ from pathlib import Path
 import filelock
 import wasmtime
 
-from flashgym.caches import DAY, mark_used, remove_unused
-from flashgym.folders import cache_folder, write_atomically
+from flashgym._util.caches import DAY, mark_used, remove_unused
+from flashgym._util.folders import cache_folder, write_atomically
 
 _log = logging.getLogger(__name__)
 # A file ends with its own CRC-32, after which the CRC-32 of the whole is always this.

@@ -14,13 +14,13 @@ from typing import Any
 import wasmtime
 from wasmtime import _ffi
 
+from flashgym._util.interrupts import reraising
 from flashgym.errors import Error, GameCrash
 from flashgym.flash.engine import watchdog
 from flashgym.flash.engine.layout import control
 from flashgym.flash.engine.memory import LinearMemory
 from flashgym.flash.engine.module import Patches, address_space_limit, load_engine
 from flashgym.flash.engine.relay import Relay
-from flashgym.interrupts import reraising
 
 MemoryImage = tuple[tuple[int, bytes], ...]
 HostFunction = Callable[..., float | None]

@@ -8,11 +8,11 @@ from pathlib import Path
 import wasmtime
 from wasmtime import _ffi
 
-from flashgym.caches import code_digest
+from flashgym._util.caches import code_digest
+from flashgym._util.stacks import NATIVE_STACK
 from flashgym.errors import Error
 from flashgym.flash.engine import cache
 from flashgym.flash.engine.patcher import apply_patches
-from flashgym.stacks import NATIVE_STACK
 
 Patches = tuple[Path, ...]
 _HERE = Path(__file__).parent

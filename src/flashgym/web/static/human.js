@@ -1,7 +1,7 @@
 import { $ } from "./site.js";
-import { openStage } from "./stage.js";
+import { openPlayer } from "./player.js";
 
-openStage(({ status }) => {
+openPlayer(({ status }) => {
   if (!status) return;
   $("#level").textContent = status.level;
   $("#keys").textContent = `Keys: ${status.keys.join(", ")}`;

@@ -1,5 +1,5 @@
 import { $ } from "./site.js";
-import { openStage } from "./stage.js";
+import { openPlayer } from "./player.js";
 
 const table = $("#variables tbody");
 
@@ -17,7 +17,7 @@ function showVariables({ count, variables }) {
 }
 
 let drafted = {};
-const send = openStage(({ status, task }) => {
+const send = openPlayer(({ status, task }) => {
   if (status) showVariables(status);
   for (const [name, formula] of Object.entries(task ?? {})) {
     // What has been typed into the other field stays.

@@ -1,0 +1,1 @@
+"""The learning algorithms, and the networks and buffers that they use."""

@@ -1,0 +1,1 @@
+"""The files that show how a run is going: CSV logs and plots."""

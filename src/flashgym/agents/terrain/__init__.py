@@ -1,0 +1,1 @@
+"""What agents need for the Voxel games alone: network inputs and measures of paths."""

@@ -1,0 +1,1 @@
+"""Training runs: their configuration, their folder and their main loop."""

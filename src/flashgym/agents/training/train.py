@@ -1,0 +1,148 @@
+"""Start a run, or go on with one."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from flashgym._util.folders import LOCK_NAME, alone_in
+from flashgym._util.processes import usable_cores
+from flashgym._util.progress import Report, no_report
+from flashgym._util.schema import validate
+from flashgym.agents.agent import Agent
+from flashgym.agents.episodes import open_collector, training_seeds
+from flashgym.agents.settings import choose_settings, normal_keys
+from flashgym.agents.training.config import Budget, spaces_of
+from flashgym.agents.training.defaults import TrainingRequest, make_config, portable_name, storable
+from flashgym.agents.training.run import CONFIG_NAME, Run
+from flashgym.agents.training.trainer import (
+    EpisodeSource,
+    Trainer,
+    TrainingInterrupted,
+    TrainingResult,
+)
+from flashgym.env.options import given_options
+from flashgym.errors import Error, needs_extra
+from flashgym.library.games import GameName, find_game
+from flashgym.machine import check_number
+
+with needs_extra("train", "Training"):
+    import stable_baselines3  # noqa: F401
+
+    from flashgym.agents.algorithms.networks import choose_device, one_thread
+
+
+def _check_folder(folder: Path, resume: bool) -> Run | None:
+    if (folder / CONFIG_NAME).exists():
+        if not resume:
+            raise Error(f"{folder} holds a run. Go on with --resume, or choose another --out.")
+        return Run(folder)
+    if folder.exists() and (not folder.is_dir() or set(os.listdir(folder)) - {LOCK_NAME}):  # noqa: PTH208
+        raise Error(f"{folder} is not an empty folder. Choose another --out.")
+    return None
+
+
+def _check_unchanged(run: Run, request: TrainingRequest) -> None:
+    """What is said again to a resumed run must be what it has."""
+    config, game = run.config, request.game
+    settings = choose_settings(config.algo, "cpu", config.settings | request.settings)
+    had = config.model_dump(include={"game", "algo", "seed", "preset"}) | config.options
+    had |= config.chosen.model_dump()  # with the defaults of settings that are newer than the run
+    said = {
+        "game": game and portable_name(find_game(game).name, run.folder),
+        "algo": request.algo,
+        "seed": request.seed,
+        "preset": request.preset,
+        **settings.model_dump(),
+    }
+    said = {key: value for key, value in said.items() if value is not None}
+    for key, value in (said | storable(request.options)).items():
+        if value != had.get(key):
+            raise Error(
+                f"The run has {key} = {had.get(key)!r}, not {value!r}. Only the budget can change"
+                " when it is resumed: leave the rest out, or choose another --out."
+            )
+
+
+@contextlib.contextmanager
+def _learning_here(
+    run: Run, agent: Agent, steps: int, workers: int | None
+) -> Iterator[tuple[EpisodeSource, Iterator[dict[str, float]]]]:
+    settings = run.config.chosen
+    if workers is None and min(usable_cores(), settings.envs) == 1:
+        workers = 0  # a second process would only add its messages
+    seeds = training_seeds(run.config.seed, steps)
+    with open_collector(
+        run.find_game(), {"state": run.config.after}, settings, seeds, workers
+    ) as collector:
+        yield collector, agent.learn(collector)
+
+
+def train(
+    game: GameName | None,
+    out: str | os.PathLike[str],
+    algo: str | None = None,
+    *,
+    steps: int | None = None,
+    minutes: float | None = None,
+    seed: int | None = None,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "auto",
+    workers: int | None = None,
+    ray: str | None = None,
+    resume: bool = False,
+    checkpoint_seconds: float = 60,
+    report: Report = no_report,
+    **options: Any,
+) -> TrainingResult:
+    """Train an agent, and keep the run in the folder `out`. The options are those of `make`.
+
+    algo="ppo": or "a2c", "dqn", "q" or "jerk".
+    steps, minutes: the budget, by default ten minutes. It includes what a resumed run has spent.
+    preset: "cpu", "gpu", "terrain" or "paper"; by default, what suits. `settings` changes it.
+    ray: the address of a cluster, or "local".
+    resume: go on with the run in `out`, if there is one. `game` may then be None.
+    """
+    began, folder = time.monotonic(), Path(out).expanduser()
+    check_number("checkpoint_seconds", checkpoint_seconds, minimum=0)
+    budget = validate(Budget, {"steps": steps, "minutes": minutes}, "The budget")
+    options = given_options(options)
+    algo, preset = algo and algo.lower(), preset and preset.lower()
+    request = TrainingRequest(game, algo, seed, preset, normal_keys(settings or {}), options)
+    device = choose_device(device)
+    if run := _check_folder(folder, resume):
+        _check_unchanged(run, request)
+        config = (
+            run.config if budget == Budget() else run.config.model_copy(update={"budget": budget})
+        )
+    else:
+        config = make_config(request, budget, folder, device)
+    if ray and config.algo != "ppo":
+        raise Error(f"Ray trains with ppo, not {config.algo}. Leave out --ray, or use ppo.")
+
+    in_use = f"Another process is training in {folder}. Stop it, or wait."
+    with alone_in(folder, in_use), one_thread(), contextlib.ExitStack() as stack:
+        run = Run(folder, config)
+        start = run.load_checkpoint("latest") if run.checkpoint_path("latest").exists() else None
+        with run.make_env() as env:
+            agent = config.make_agent(spaces_of(env), device, start.tensors if start else None)
+        trainer = Trainer(run, agent, start, began)
+        if config.budget.share_spent(trainer.state.steps, trainer.state.seconds) < 1:
+            report(f"Starting {config.chosen.envs} environments", 0)
+            agent.reseed(config.seed + trainer.state.steps)
+            if ray:
+                from flashgym.agents.training.rllib import learning_on_ray
+
+                learning = learning_on_ray(run, agent, ray, workers)
+            else:
+                learning = _learning_here(run, agent, trainer.state.steps, workers)
+            trainer.train(*stack.enter_context(learning), checkpoint_seconds, report)
+            stack.close()
+        report("Filming the best episode", 1)
+        result = trainer.conclude()
+    if not result.finished:  # or a script would go on as if the agent had had its whole budget
+        raise TrainingInterrupted(result)
+    return result

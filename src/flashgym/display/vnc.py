@@ -1,0 +1,245 @@
+"""Show a game to a VNC client, in place of a window. The protocol is RFC 6143."""
+
+import contextlib
+import hmac
+import secrets
+import socket
+import struct
+import sys
+import threading
+import time
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from flashgym._util.sockets import listen
+from flashgym.display.keyboard import Keyboard
+from flashgym.errors import Error, needs_extra
+from flashgym.machine import Pixels, Point, Size
+from flashgym.task.actions import Controls
+
+_VERSION = b"RFB 003.008\n"
+_NO_PASSWORD, _PASSWORD = 1, 2
+_PIXEL_FORMAT = struct.Struct(">BB??HHHBBB3x")
+_USUAL_FORMAT = 32, 24, False, True, 255, 255, 255, 16, 8, 0
+_PALETTE_FORMAT = 7, 7, 3, 0, 3, 6  # for a client that wants one, its indices are these bits
+_GREETING_SECONDS, _PENALTY_SECONDS, _MOST_CLIENTS = 60, 1, 8
+_F4, _F5 = 0xFFC1, 0xFFC2
+_KEYS = {
+    0x20: "Space", 0xFF08: "Backspace", 0xFF09: "Tab", 0xFF0D: "Enter", 0xFF1B: "Escape",
+    0xFF51: "ArrowLeft", 0xFF52: "ArrowUp", 0xFF53: "ArrowRight", 0xFF54: "ArrowDown",
+    0xFFE1: "Shift", 0xFFE2: "Shift", 0xFFE3: "Control", 0xFFE4: "Control", 0xFFE9: "Alt",
+    0xFFFF: "Delete",
+}  # fmt: skip
+_MOUSE = {1: "MouseLeft", 2: "MouseMiddle", 4: "MouseRight"}
+
+
+def _encrypted(challenge: bytes, password: str) -> bytes:
+    """By DES, with the bits of each of the password's bytes reversed."""
+    with needs_extra("web", "A VNC password"):
+        from cryptography.hazmat.decrepit.ciphers.algorithms import TripleDES
+        from cryptography.hazmat.primitives.ciphers import Cipher, modes
+
+    key = bytes(int(f"{byte:08b}"[::-1], 2) for byte in password.encode().ljust(8, b"\0"))
+    return Cipher(TripleDES(key * 3), modes.ECB()).encryptor().update(challenge)
+
+
+class VncScreen:
+    """The game waits while nobody is connected."""
+
+    def __init__(
+        self,
+        title: str,
+        size: Size,
+        buttons: Collection[str],
+        host: str,
+        port: int,
+        password: str | None,
+    ) -> None:
+        if password and not (len(password) <= 8 and password.isascii()):
+            raise Error("VNC takes a password of up to 8 ASCII characters.")
+        if password:
+            _encrypted(bytes(8), password)
+        self._listener = listen(host, port, password, "--password")
+        self.title, self.size, self.password = title, size, password
+        self._keyboard = Keyboard(buttons)
+        self.changed, self.one_guess = threading.Condition(), threading.Lock()
+        self.picture: Pixels = np.zeros((size[1], size[0], 3), np.uint8)
+        self.clients: set[_Client] = set()
+        self.tapped: set[str] = set()
+        self.pointer: Point | None = None
+        self.is_closing = self.wants_restart = False
+        self._due, self._places = 0.0, threading.Semaphore(_MOST_CLIENTS)
+        threading.Thread(target=self._accept, daemon=True).start()
+        print(f"VNC at {host}, port {self._listener.getsockname()[1]}", file=sys.stderr, flush=True)
+
+    def _accept(self) -> None:
+        with contextlib.suppress(OSError):
+            while self._places.acquire():
+                connection = self._listener.accept()[0]
+                threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
+
+    def _serve(self, connection: socket.socket) -> None:
+        client = _Client(self, connection)
+        with connection, contextlib.suppress(OSError, EOFError, ValueError):
+            client.serve()
+        with self.changed:
+            self.clients.discard(client)
+            self.changed.notify_all()
+        self._places.release()
+
+    def set_title(self, title: str) -> None:
+        """A client is told the title only once."""
+
+    def show(self, picture: Pixels, frames_a_second: float) -> None:
+        with self.changed:
+            self.picture = picture
+            self.changed.notify_all()
+            while not (self.clients or self.is_closing):
+                self.changed.wait(0.5)
+        self._due = max(self._due + 1 / frames_a_second, now := time.monotonic())
+        time.sleep(self._due - now)
+
+    def read_controls(self) -> Controls:
+        with self.changed:
+            keys, self.tapped = self.tapped.union(*(each.down for each in self.clients)), set()
+        return Controls(self._keyboard.buttons(*keys), self.pointer)
+
+    def close(self) -> None:
+        self._listener.close()
+
+
+class _Client:
+    def __init__(self, screen: VncScreen, connection: socket.socket) -> None:
+        self._screen, self._connection = screen, connection
+        self._format: Any = _USUAL_FORMAT
+        self._has: Any = None  # the picture, if any
+        self._wants_update = False
+        self.down: set[str] = set()
+
+    def _read(self, layout: str) -> Any:
+        data, size = b"", struct.calcsize(layout)
+        while len(data) < size:
+            if not (more := self._connection.recv(size - len(data))):
+                raise EOFError
+            data += more
+        return struct.unpack(layout, data)
+
+    def _skip(self, size: int) -> None:
+        for done in range(0, size, 1 << 16):
+            self._read(f"{min(size - done, 1 << 16)}x")
+
+    def _greet(self) -> None:
+        """A browser cannot begin as RFB does, so no web page gets past this."""
+        send, screen = self._connection.sendall, self._screen
+        send(_VERSION)
+        (version,) = self._read("12s")
+        if not version.startswith(_VERSION[:8]):
+            raise ValueError
+        minor, kind = int(version[8:]), _PASSWORD if screen.password else _NO_PASSWORD
+        if minor not in (7, 8):
+            send(struct.pack(">I", kind))
+        else:
+            send(bytes([1, kind]))
+            if self._read("B") != (kind,):
+                raise ValueError
+        if screen.password:
+            send(challenge := secrets.token_bytes(16))
+            (response,) = self._read("16s")
+            with screen.one_guess:
+                if not hmac.compare_digest(response, _encrypted(challenge, screen.password)):
+                    time.sleep(_PENALTY_SECONDS)
+                    send(
+                        struct.pack(">I", 1)
+                        + struct.pack(">I14s", 14, b"Wrong password") * (minor == 8)
+                    )
+                    raise ValueError
+        if screen.password or minor == 8:
+            send(bytes(4))
+        self._read("B")
+        name = screen.title.encode()
+        send(struct.pack(">HH", *screen.size) + _PIXEL_FORMAT.pack(*_USUAL_FORMAT))
+        send(struct.pack(">I", len(name)) + name)
+
+    def serve(self) -> None:
+        self._connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._connection.settimeout(_GREETING_SECONDS)
+        self._greet()
+        self._connection.settimeout(None)
+        with self._screen.changed:
+            self._screen.clients.add(self)
+            self._screen.changed.notify_all()
+        threading.Thread(target=self._send_updates, daemon=True).start()
+        layouts = {0: "3x16s", 2: ">xH", 3: ">?8x", 4: ">?2xI", 5: ">BHH", 6: ">3xI"}
+        while (kind := self._read("B")[0]) in layouts:
+            fields = self._read(layouts[kind])
+            if kind in (2, 6):  # encodings, of which raw will do, and the clipboard
+                self._skip(fields[0] * (4 if kind == 2 else 1))
+            with self._screen.changed:
+                self._take(kind, *fields)
+                self._screen.changed.notify_all()
+
+    def _take(self, kind: int, *fields: Any) -> None:
+        screen, before = self._screen, set(self.down)
+        if kind == 0:
+            self._format, self._has = _PIXEL_FORMAT.unpack(fields[0]), None
+            if self._format[0] not in (8, 16, 32):
+                raise ValueError
+        elif kind == 3:
+            self._wants_update, self._has = True, self._has if fields[0] else None
+        elif kind == 4:
+            is_down, symbol = fields
+            screen.is_closing |= is_down and symbol == _F4
+            screen.wants_restart |= is_down and symbol == _F5
+            if name := _KEYS.get(symbol) or (symbol < 0x7F and chr(symbol).upper()):
+                (self.down.add if is_down else self.down.discard)(name)
+        elif kind == 5:
+            mask, x, y = fields
+            screen.pointer = float(x), float(y)
+            self.down -= {*_MOUSE.values()}
+            self.down |= {name for bit, name in _MOUSE.items() if mask & bit}
+        screen.tapped |= self.down - before
+
+    def _send_updates(self) -> None:
+        screen = self._screen
+        while True:
+            with screen.changed:
+                screen.changed.wait_for(
+                    lambda: (
+                        self not in screen.clients
+                        or (self._wants_update and not np.array_equal(self._has, screen.picture))
+                    )
+                )
+                if self not in screen.clients:
+                    return
+                before, picture, form = self._has, screen.picture, self._format
+                self._has, self._wants_update = picture, False
+            try:
+                self._connection.sendall(_update(before, picture, form))
+            except OSError:
+                return
+
+
+def _palette() -> bytes:
+    brightest, shifts = np.array(_PALETTE_FORMAT).reshape(2, 3)
+    colors = (np.arange(256)[:, None] >> shifts & brightest) * 65535 // brightest
+    return struct.pack(">BxHH", 1, 0, 256) + bytes(colors.astype(">u2").tobytes())
+
+
+def _update(before: Pixels | None, picture: Pixels, form: Any) -> bytes:
+    """One raw rectangle, of the rows that have changed."""
+    palette = b""
+    if not form[3]:
+        form, palette = (*form[:4], *_PALETTE_FORMAT), _palette() if before is None else b""
+    rows = (
+        np.arange(len(picture))
+        if before is None
+        else np.flatnonzero((before != picture).any((1, 2)))
+    )
+    part = picture[rows[0] : rows[-1] + 1].astype(np.uint32)
+    words = np.zeros(part.shape[:2], np.uint32)
+    for color, (brightest, shift) in enumerate(zip(form[4:7], form[7:], strict=True)):
+        words |= (part[..., color] * brightest + 127) // 255 << shift
+    header = struct.pack(">BxHHHHHi", 0, 1, 0, rows[0], part.shape[1], len(part), 0)
+    return palette + header + words.astype(f"{'>' if form[2] else '<'}u{form[0] // 8}").tobytes()

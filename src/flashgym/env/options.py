@@ -1,0 +1,191 @@
+"""Fold the arguments of `make` into a manifest."""
+
+import dataclasses
+import importlib.util
+import os
+import sys
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from flashgym._util.schema import validate
+from flashgym.errors import Error, ScenarioWarning, suggest
+from flashgym.library.games import FoundGame
+from flashgym.task import state_files
+from flashgym.task.heightmaps import with_heightmap_read
+from flashgym.task.manifest import Actions, Manifest, Options, Reward, Scenario, Start, Voxel
+from flashgym.task.retro import actions as retro_actions
+from flashgym.task.retro.files import read_scenario, scenario_files
+
+T = TypeVar("T")
+RENDER_MODES = ["rgb_array", "human"]
+NULLABLE = ("max_steps", "size", "crop")  # no limit, the native size, and the whole screen
+_VOXEL_ARGUMENTS = [name for name in Voxel.model_fields if name != "heights"]
+_ARGUMENTS = (
+    *Options.model_fields,
+    *_VOXEL_ARGUMENTS,
+    "state",
+    "scenario",
+    "actions",
+    "use_restricted_actions",
+    "reward_weights",
+    "reward_function",
+    "render_mode",
+    "record",
+)
+
+
+def usable_render_modes() -> list[str]:
+    """Gymnasium's checker tries each mode that an environment offers."""
+    has_display = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    return RENDER_MODES if has_display and importlib.util.find_spec("pygame") else ["rgb_array"]
+
+
+def _choose(what: str, name: object, choices: Mapping[str, T]) -> T:
+    if not isinstance(name, str) or name not in choices:
+        raise Error(f"This game has no {what} {name!r}. {suggest(str(name), choices)}")
+    return choices[name]
+
+
+def given_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out those that are None, but for the ones to which None means something."""
+    return {name: each for name, each in arguments.items() if each is not None or name in NULLABLE}
+
+
+def check_names(arguments: Mapping[str, Any]) -> None:
+    for name in arguments:
+        if name not in _ARGUMENTS:
+            raise Error(f"make() has no option {name!r}. {suggest(name, _ARGUMENTS)}")
+
+
+def named_start(manifest: Manifest, state: object) -> Start | None:
+    """The start that `state` stands for, unless it is a replay."""
+    if not isinstance(state, str | os.PathLike):
+        return None
+    name = os.fspath(state)
+    if start := manifest.states.get(name):
+        return start
+    if not name.lower().endswith(state_files.SUFFIX):
+        return None
+    # Gym Retro's users give the name of a state with its suffix, too.
+    path = Path(name).expanduser().absolute()
+    start = None if path.exists() else manifest.states.get(name[: -len(state_files.SUFFIX)])
+    return start or Start(file=str(path))
+
+
+def _find_scenario(game: FoundGame, name: object) -> Scenario:
+    manifest = game.manifest
+    if isinstance(name, str) and name in manifest.scenarios:
+        return manifest.scenarios[name]
+    files = scenario_files(game.folder) if game.folder else {}
+    if isinstance(name, str | os.PathLike) and Path(name).suffix.lower() == ".json":
+        path = Path(name).expanduser()
+        path = path if path.exists() or path.name != name else files.get(path.stem, path)
+    else:
+        path = _choose("scenario", name, dict.fromkeys(manifest.scenarios, Path()) | files)
+    scenario, own = read_scenario(path, manifest.variables), manifest.actions
+    if scenario.actions and scenario.actions.multi_discrete and own and own.allowed:
+        actions = retro_actions.filtered(own.multi_binary or [], scenario.actions.multi_discrete)
+        return scenario.model_copy(update={"actions": actions})
+    return scenario
+
+
+def _configure_voxel(game: FoundGame, arguments: Mapping[str, Any]) -> Voxel:
+    given = {name: arguments[name] for name in _VOXEL_ARGUMENTS if name in arguments}
+    if not game.manifest.voxel:
+        raise Error(f"{next(iter(given))} is an option of the Voxel games only.")
+    if isinstance(given.get("heightmap"), str | os.PathLike):
+        given["heightmap"] = str(Path(given["heightmap"]).expanduser().absolute())
+    voxel = validate(Voxel, dict(game.manifest.voxel) | given, "make()")
+    return with_heightmap_read(voxel, game.folder or Path())
+
+
+def _reweighted(name: str, term: Reward, weight: Any) -> Reward:
+    """`weight` is a number for the whole term, or a dict of `weight` and `fall_weight`."""
+    source, keys = f"make(reward_weights={{{name!r}: ...}})", ("weight", "fall_weight")
+    if not isinstance(weight, Mapping):
+        weight = term.weights_for(
+            validate(Reward, {"kind": "step", "weight": weight}, source).weight
+        )
+    elif not set(weight) <= set(keys):
+        raise Error(f"{source} takes a number, or a dict of {' and '.join(keys)}, not {weight!r}.")
+    return validate(Reward, term.model_dump(exclude_unset=True) | dict(weight), source)
+
+
+def _at_native_size(game: FoundGame) -> Manifest:
+    """The manifest with the size of the game's screen, or of the part that its crop leaves."""
+    manifest = game.manifest
+    x, y, width, height = manifest.options.crop or (0, 0, 0, 0)
+    with game.start(seed=0) as machine:
+        columns, rows = map(range, machine.size)
+    size = max(len(columns[x:][: width or None]), 1), max(len(rows[y:][: height or None]), 1)
+    return manifest.model_copy(
+        update={"options": manifest.options.model_copy(update={"size": size})}
+    )
+
+
+def warn_if_unpaid(game: FoundGame, manifest: Manifest, arguments: Mapping[str, Any]) -> None:
+    if (scenario := arguments.get("scenario") or game.scenario) and not (
+        manifest.can_pay or arguments.get("reward_function")
+    ):
+        warnings.warn(
+            f"The scenario {os.fspath(scenario)!r} of {game.name} can never pay: it has no reward"
+            " other than 0.",
+            ScenarioWarning,
+            stacklevel=1,
+        )
+
+
+def configure(game: FoundGame, arguments: Mapping[str, Any]) -> Manifest:
+    """Check all the arguments, and return the manifest with those that change it."""
+    check_names(arguments)
+    manifest = game.manifest
+    given = {
+        name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        for name, value in given_options(arguments).items()
+    }
+    if given.get("render_mode") not in (None, *RENDER_MODES):
+        raise Error(
+            f"render_mode must be None or one of {RENDER_MODES}, not {given['render_mode']!r}."
+        )
+    if not callable(given.get("reward_function", abs)):
+        raise Error(
+            f"reward_function must be a function f(before, after), not"
+            f" {given['reward_function']!r}."
+        )
+    if not isinstance(record := given.get("record", False), bool | str | os.PathLike):
+        raise Error(f"record must be True, False or a folder, not {record!r}.")
+    if not isinstance(weights := given.get("reward_weights", {}), Mapping):
+        raise Error(
+            f"reward_weights must be a dict from names of terms to weights, not {weights!r}."
+        )
+
+    changes: dict[str, Any] = {}
+    options = dict(manifest.options)
+    if (scenario := given.get("scenario", game.scenario)) is not None:
+        chosen = _find_scenario(game, scenario)
+        changes |= {key: getattr(chosen, key) for key in chosen.given("actions", "rewards", "end")}
+        if chosen.lua or (manifest.lua and chosen.rewards is not None):
+            changes["lua"] = chosen.lua
+        options["crop"] = chosen.crop or options["crop"]
+    options = {name: given.get(name, value) for name, value in options.items()}
+    if is_native := options["size"] is None:
+        del options["size"]
+    changes["options"] = validate(Options, options, "make()")
+    start = named_start(manifest, given.get("state")) or manifest.start
+    changes["start"] = state_files.with_state_read(start, game.folder or Path())
+    if manifest.voxel or not given.keys().isdisjoint(_VOXEL_ARGUMENTS):
+        changes["voxel"] = _configure_voxel(game, given)
+    if "use_restricted_actions" in given:
+        actions = changes.get("actions", manifest.actions)
+        changes["actions"] = retro_actions.in_mode(actions, given["use_restricted_actions"])
+    if "actions" in given:
+        changes["actions"] = validate(Actions, given["actions"], "make(actions=...)")
+    rewards = changes["rewards"] = dict(changes.get("rewards", manifest.rewards))
+    for name, weight in weights.items():
+        rewards[name] = _reweighted(name, _choose("reward term", name, rewards), weight)
+    manifest = manifest.model_copy(update=changes)
+    return _at_native_size(dataclasses.replace(game, manifest=manifest)) if is_native else manifest

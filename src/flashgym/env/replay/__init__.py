@@ -1,0 +1,1 @@
+"""Replays: their file format, recording, playback, and the start states made from them."""

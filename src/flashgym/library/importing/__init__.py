@@ -1,0 +1,1 @@
+"""Bringing games into the library from files, folders, zips, addresses and repositories."""

@@ -1,0 +1,228 @@
+"""Bring games into the user's library. Each is whole, or else not there, whenever it is stopped."""
+
+import dataclasses
+import hashlib
+import itertools
+import re
+import sqlite3
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from flashgym._util.folders import write_atomically
+from flashgym.consoles import installed
+from flashgym.consoles.cartridges import (
+    GAME_BOYS,
+    SYSTEMS,
+    NoCartridge,
+    is_cartridge,
+    open_cartridge,
+)
+from flashgym.errors import Error
+from flashgym.flash.movie import Movie
+from flashgym.flash.package import ZIP, NoMovie, open_package, read_game_file
+from flashgym.library import catalog, index, integrations, store
+from flashgym.library.importing.sources import Source, find_sources
+from flashgym.library.listing import find_listed
+from flashgym.library.side_files import TooManySideFiles, read_side_files
+from flashgym.task.manifest import GameFile, Manifest
+from flashgym.task.manifest_files import parse_manifest, read_manifest
+
+Status = Literal["imported", "already there", "failed", "not a game"]
+
+
+@dataclass(frozen=True)
+class ImportResult:
+    source: str
+    status: Status
+    id: str | None = None
+    sha256: str | None = None
+    has_manifest: bool = False
+    error: str | None = None
+    side_files: int = 0
+    note: str | None = None
+
+
+def import_games(given: str | Path) -> list[ImportResult]:
+    return [import_source(source) for source in find_sources(str(given))]
+
+
+def wanted_file(name: str) -> GameFile:
+    game_id = find_listed(name).id
+    if folder := installed.integrations().get(game_id):
+        return integrations.read_integration(Path(folder)).game
+    if game_id in catalog.shipped_ids():
+        return catalog.shipped_manifest(game_id).game
+    raise Error(f"{game_id} has been imported already.")
+
+
+def import_source(source: Source, wanted: GameFile | None = None) -> ImportResult:
+    try:
+        manifest, name, files, note = None, source.name, {}, None
+        if source.manifest:
+            described = read_manifest(source.manifest)
+            manifest, name = source.manifest.read_bytes(), name + Path(described.game.file).suffix
+            folder = source.manifest.parent
+            files = {each: read_game_file(folder / each) for each in start_files(described)}
+        if source.symbols:
+            files["game.sym"] = read_game_file(source.symbols)
+        data, side_files = source.read(), {}
+        if source.owns_folder and not (data.startswith(ZIP) or is_cartridge(name)):
+            try:
+                side_files = read_side_files(source.owns_folder)
+            except TooManySideFiles as error:
+                if manifest:
+                    raise
+                note = f"It was imported alone. {error}"  # as from a folder of downloads
+        outcome = add_game(source.label, name, data, manifest, wanted, files, side_files)
+        return dataclasses.replace(outcome, note=outcome.note or note)
+    except (NoMovie, NoCartridge) as error:
+        return ImportResult(
+            source.label, "not a game" if source.is_guess else "failed", error=str(error)
+        )
+    except Error as error:
+        return ImportResult(source.label, "failed", error=str(error))
+
+
+def start_files(manifest: Manifest) -> list[str]:
+    """Those that must go wherever the manifest goes."""
+    names = {start.file for start in (manifest.start, *manifest.states.values()) if start.file}
+    for name in names:
+        if not re.fullmatch(r"([\w -][\w. -]*/)*[\w. -]+\.(state|replay)", name, re.IGNORECASE):
+            raise Error(
+                f"To be imported, {name} must be a .state or .replay in the manifest's folder."
+            )
+    return sorted(names)
+
+
+def _identify(label: str, name: str, data: bytes, manifest: Manifest | None) -> store.LibraryEntry:
+    """Its id is only the kind of game so far."""
+    if is_cartridge(name):
+        suffix = integrations.known_suffix(data)
+        cartridge = open_cartridge(data, f"rom{suffix}" if suffix in SYSTEMS else name, label)
+        kind = "GameBoy" if cartridge.suffix in GAME_BOYS else "Retro"
+        description = f"{SYSTEMS[cartridge.suffix]} cartridge, {len(data) >> 10} KB"
+        return store.LibraryEntry(
+            cartridge.sha256, kind, description, cartridge.sha1, cartridge.suffix
+        )
+    package = open_package(data, label, Path(), manifest.game.movie if manifest else None)
+    return store.LibraryEntry(package.sha256, "Flash", _describe(package.movie))
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    """A game's file with all that comes along, on its way into the library."""
+
+    found: store.LibraryEntry
+    data: bytes
+    files: dict[str, bytes]  # by their paths in a task's folder
+    manifest: Manifest | None = None
+    manifest_text: bytes = b""
+
+    def _has_same_manifest(self, database: sqlite3.Connection, entry: store.LibraryEntry) -> bool:
+        """Or had, before the user edited the library's copy."""
+        key = entry.folder_name, hashlib.sha256(self.manifest_text).hexdigest()
+        query = "SELECT 1 FROM imported_manifests WHERE folder = ? AND sha256 = ?"
+        try:
+            was_imported = database.execute(query, key).fetchone()
+            return bool(was_imported) or read_manifest(entry.manifest_path) == self.manifest
+        except Error:
+            return False
+
+    def fits(self, database: sqlite3.Connection, entry: store.LibraryEntry) -> bool:
+        """Whether it is that task, or adds to it and contradicts it in nothing."""
+        for name, content in self.files.items():
+            if (path := entry.folder / name).exists() and read_game_file(path) != content:
+                return False
+        if self.manifest is None:
+            return True
+        if catalog.is_known_id(entry.id):
+            return False
+        if entry.manifest_path.exists():
+            return self._has_same_manifest(database, entry)
+        return not entry.id or (self.manifest.id or entry.id).lower() == entry.id.lower()
+
+    def write_missing(self, database: sqlite3.Connection, entry: store.LibraryEntry) -> bool:
+        """Return whether the task lacked anything."""
+        files = self.files | {entry.file_name: self.data}
+        if any(name.startswith(f"{store.SIDE_FILES}/") for name in files):
+            files[store.MOVIE_AMONG_SIDE_FILES] = self.data  # last, since it puts the rest to use
+        if self.manifest:
+            files[index.MANIFEST_NAME] = self.manifest_text
+            key = entry.folder_name, hashlib.sha256(self.manifest_text).hexdigest()
+            database.execute("INSERT OR IGNORE INTO imported_manifests VALUES (?, ?)", key)
+        missing = [name for name in files if not (entry.folder / name).exists()]
+        for name in missing:
+            write_atomically(entry.folder / name, files[name])
+        return bool(missing)
+
+    def add_task(self, database: sqlite3.Connection, game_id: str) -> store.LibraryEntry:
+        """It gets a new folder, or one that still has its manifest from before a removal."""
+        taken = {
+            each.copy for each in store.select(database, "WHERE sha256 = ?", self.found.sha256)
+        }
+        for copy in (each for each in itertools.count(1) if each not in taken):
+            unnamed = dataclasses.replace(self.found, id="", copy=copy)
+            store.delete_game_files(unnamed)  # of an import that was interrupted
+            if self.fits(database, unnamed):
+                break
+        entry = dataclasses.replace(unnamed, id=game_id)
+        self.write_missing(
+            database, entry
+        )  # first, so that no entry names a file that is not there
+        store.insert(database, entry)
+        return entry
+
+
+def add_game(
+    label: str,
+    name: str,
+    data: bytes,
+    manifest_text: bytes | None,
+    wanted: GameFile | None = None,
+    files: dict[str, bytes] | None = None,
+    side_files: dict[str, bytes] | None = None,
+) -> ImportResult:
+    """Nothing in the library is replaced. What differs from its tasks on this file becomes another.
+
+    `files` are those of the manifest's starts, and a cartridge's symbols.
+    """
+    manifest = None if manifest_text is None else parse_manifest(manifest_text, label)
+    found = _identify(label, name, data, manifest)
+    sha256, sha1 = found.sha256, found.sha1
+    for game in filter(None, (manifest.game if manifest else None, wanted)):
+        game.check_hash(sha256, sha1, label)
+    known_ids = catalog.ids_for_hashes(sha256, sha1)
+    known_ids += integrations.ids_by_hash().get(sha1, []) if sha1 else []
+    side_files = {f"{store.SIDE_FILES}/{path}": each for path, each in (side_files or {}).items()}
+    arrival = bare = _Arrival(found, data, (files or {}) | side_files)
+    if manifest and manifest_text and not (known_ids and catalog.is_shipped(manifest)):
+        arrival = dataclasses.replace(bare, manifest=manifest, manifest_text=manifest_text)
+    own_id, note = arrival.manifest and arrival.manifest.id, None
+
+    with index.for_writing() as database:
+        tasks = store.select(database, "WHERE sha256 = ? ORDER BY copy", sha256)
+        if is_new := bool(known_ids) and not any(each.id in known_ids for each in tasks):
+            tasks.insert(0, bare.add_task(database, known_ids[0]))
+        if entry := next((each for each in tasks if arrival.fits(database, each)), None):
+            is_new |= arrival.write_missing(database, entry)
+        else:
+            game_id = index.choose_id(database, own_id or _id_from_name(name, found.id), sha256)
+            entry, is_new = arrival.add_task(database, game_id), True
+            if own_id and game_id != own_id:
+                note = f"Its own id, {own_id}, belongs to another task."
+    has_manifest = entry.id in known_ids or entry.manifest_path.exists()
+    status: Status = "imported" if is_new else "already there"
+    return ImportResult(label, status, entry.id, sha256, has_manifest, None, len(side_files), note)
+
+
+def _id_from_name(name: str, kind: str) -> str:
+    plain = unicodedata.normalize("NFKD", Path(name).stem).encode("ascii", "ignore").decode()
+    stem = "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", plain))[:60]
+    return f"{kind}/{stem or 'Game'}-v0"
+
+
+def _describe(movie: Movie) -> str:
+    script = "ActionScript 3" if movie.is_avm2 else "ActionScript 1/2"
+    return f"{script}, {movie.size[0]}x{movie.size[1]}, {movie.frame_rate:g} frames/s"

@@ -1,0 +1,1 @@
+"""Playing an environment at a person's pace: in real time, by hand, or into a video."""

@@ -1,0 +1,1 @@
+"""The site's pages and API, by subject."""

@@ -6,7 +6,7 @@ import flashgym
 from flashgym.agents.reporting.csv_logs import read_columns
 from flashgym.contest import running
 from flashgym.contest.rules import find_contest
-from flashgym.web.play_sessions import ContestStage
+from flashgym.web.play_sessions import ContestSession
 from support.commands import command, report
 from support.contests import RULES, write_contest
 from support.games import crashing_walker
@@ -100,7 +100,7 @@ def test_a_contest_counts_a_few_crashes(tmp_path, serve, home):
 
 
 def test_a_person_plays_a_level_again_after_a_crash(tmp_path):
-    stage = ContestStage(find_contest(contest_on(tmp_path, ALWAYS)))
+    stage = ContestSession(find_contest(contest_on(tmp_path, ALWAYS)))
     stage.play([], None, 9)
     assert (stage.status()["left"], stage.scores) == (1, {})
     stage.command("next", {})

@@ -24,6 +24,8 @@ MAX_PICTURE_SIDE = 8192
 
 
 class Absent(enum.Enum):
+    """The type of `ABSENT`, which stands for a variable that does not exist at the moment."""
+
     ABSENT = enum.auto()
 
 
@@ -42,16 +44,29 @@ class Snapshot:
 
 
 class Target(NamedTuple):
+    """The object under the mouse."""
+
     identity: int
     name: str
     is_button: bool  # the cursor is a hand
 
 
-class Machine(ABC):
-    """A game that runs only when told to.
+class Features(NamedTuple):
+    """What the numbers in a vector observation are."""
 
-    The same seed and the same inputs give the same game, in any process and at any pace, and
-    whether or not anyone reads its screen or its variables.
+    kind: str  # "variables", or a kind that agents have a preset for, such as "terrain"
+    names: list[str]
+    description: str
+
+
+class Machine(ABC):
+    """A game that runs only when it is told to. `load` returns one.
+
+    The same seed and the same inputs give the same game: in any process, at any pace, and whether
+    or not its screen or its variables are read. Any method raises `Error` after `close`.
+
+    A new kind of machine sets the attributes below and defines six methods: `run_frame`, `reseed`,
+    `variables`, `_draw`, `_save` and `_load`. The others have defaults, which it may speed up.
     """
 
     size: Size
@@ -84,12 +99,19 @@ class Machine(ABC):
         self._is_closed = False
 
     @property
-    @abstractmethod
     def frame_rate(self) -> float:
-        """Frames to a second of the game's time. Some games change it as they run."""
+        """The frames in a second of the game's time. Some games change it as they run."""
+        return 60.0
 
     def hold(self, *buttons: str) -> None:
-        """From now on exactly these are down. Names may be in any letter case."""
+        """Hold exactly these buttons down from now on, and release all others.
+
+        Args:
+            *buttons: Names from `buttons`, in any letter case. With none, all are released.
+
+        Raises:
+            Error: A name is not one of this machine's buttons.
+        """
         wanted = self.canonical_buttons(buttons)
         for button in sorted(self.held - wanted):
             self.held -= {button}
@@ -100,6 +122,7 @@ class Machine(ABC):
             self._set_button(button, down=True)
 
     def canonical_buttons(self, names: Iterable[str]) -> frozenset[str]:
+        """Return button names as `buttons` spells them. Raise `Error` for an unknown one."""
         return frozenset(
             name if name in self.buttons else self._find_button(name) for name in map(str, names)
         )
@@ -111,7 +134,15 @@ class Machine(ABC):
         raise Error(f"There is no key or button {name!r}. {suggest(name, self.buttons)}")
 
     def point(self, x: float, y: float) -> None:
-        """Move the mouse, in pixels of the native screen."""
+        """Move the mouse.
+
+        Args:
+            x: The distance from the left edge, in pixels of the native screen.
+            y: The distance from the top edge.
+
+        Raises:
+            Error: A coordinate is not a finite number.
+        """
         self._move_pointer_to((check_number("x", x), check_number("y", y)))
 
     def leave(self) -> None:
@@ -124,76 +155,141 @@ class Machine(ABC):
             self._move_pointer()
 
     def under_pointer(self) -> Target | None:
-        """What would get a click now, if the machine can tell."""
+        """Return the object that a click would reach now. None means no object, or unknown."""
         return None
 
     def advance(self, frames: int = 1) -> None:
-        """Run exactly this many frames."""
+        """Run exactly this many frames, with the buttons that are held.
+
+        Args:
+            frames: The number of frames, 0 or more.
+
+        Raises:
+            GameCrash: The game cannot go on. `restore` revives it.
+        """
         for _ in range(check_whole_number("frames", frames, minimum=0)):
             self.run_frame()
 
     def advance_unseen(self, frames: int) -> None:
-        """`advance`, by a caller that will run another frame before it looks at the screen."""
+        """Run frames like `advance`, but maybe without drawing. Run another before `screen`."""
         self.advance(frames)
 
     def screen(self, size: Size | None = None, grayscale: bool = False) -> Pixels:
-        """Return a new array of shape (height, width, 1 or 3). `size` is (width, height)."""
+        """Draw the screen.
+
+        Args:
+            size: The width and height to draw it at. By default, the native size.
+            grayscale: Whether to give one channel in place of red, green and blue.
+
+        Returns:
+            A new array of bytes, with the shape (height, width, 1 or 3).
+
+        Raises:
+            Error: A side is not from 1 to 8,192.
+        """
         return self._draw(self.size if size is None else check_size(size), grayscale)
 
     def picture(self) -> Pixels:
-        """The screen in the pixels that the game drew, which a crop is measured in.
+        """Return the screen in the pixels that the game drew, which a crop is measured in.
 
-        It is RGB, maybe with a spare byte. Its size changes with a console's video mode.
+        It is RGB, maybe with a spare fourth byte. Its size changes with a console's video mode.
         """
         return self.screen()
 
     def read(self, path: str) -> Value:
-        """Return a variable's value, or raise `VariableError` with the nearest names.
+        """Read a variable. This never changes the game.
 
-        An array is read as a list, and any other object as a dict of its plain members.
+        Args:
+            path: The variable's path, such as `_root.score` or `0xC0A0:>u2`.
+
+        Returns:
+            Its value. An array is a list, and another object is a dict of its plain members.
+
+        Raises:
+            VariableError: It does not exist at the moment. The message gives the nearest names.
         """
         (value,) = self.watch([path])()
         if value is ABSENT:
             raise VariableError(self.explain_absence(path))
         return value
 
-    @abstractmethod
     def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
-        """Return a quick way to read these variables again and again.
+        """Prepare to read the same variables many times, which is quicker than `read`.
 
-        One that does not exist at the moment is answered with `ABSENT`.
+        Args:
+            paths: The variables' paths.
+
+        Returns:
+            A function that returns their present values, with `ABSENT` for one that does not exist.
         """
 
-    @abstractmethod
-    def explain_absence(self, path: str) -> str:
-        """Say which part of a path does not exist, and what may have been meant."""
+        def read_all() -> list[Value | Absent]:
+            values = self.variables()
+            return [values.get(path, ABSENT) for path in paths]
 
-    @abstractmethod
+        return read_all
+
+    def explain_absence(self, path: str) -> str:
+        """Return sentences that say which part of a path does not exist, and what may be meant."""
+        return f"No variable has the path {path!r}. {suggest(path, self.variables())}"
+
     def write(self, path: str, value: Value) -> None:
-        """Change a variable. It must exist: a mistyped path creates nothing."""
+        """Change a variable.
+
+        Args:
+            path: The variable's path.
+            value: Its new value.
+
+        Raises:
+            VariableError: The variable does not exist. A mistyped path creates nothing.
+            Error: The variable cannot hold this value.
+        """
+        raise Error(f"This game's variables can only be read, so {path} cannot be written.")
 
     def assign(self, path: str, value: Value) -> None:
-        """`write`, for a scenario's script: the value is converted to what the variable holds."""
+        """Write a variable for a Lua script, converting the value to the variable's type."""
         self.write(path, value)
 
     @abstractmethod
     def variables(self, under: str | None = None) -> dict[str, Value]:
-        """Return every number, text and flag by its path: all of them, or those below one path."""
+        """List the game's numbers, texts and flags.
+
+        Args:
+            under: A path. If it is given, only the variables at or below it are listed.
+
+        Returns:
+            The values, by path.
+        """
 
     @abstractmethod
     def reseed(self, seed: int) -> None:
-        """Make chance fall differently from here on. What it has already decided stays."""
+        """Seed the game's random numbers from here on. What they have already decided stays.
+
+        Args:
+            seed: A whole number, 0 or more.
+        """
 
     def write_seed(self, path: str, seed: int) -> None:
-        """Seed a generator of the game's own, with a number that it can hold and that is not 0."""
+        """Seed a random generator of the game's own, whose state is the variable `path`."""
         self.write(path, seed % (2**31 - 2) + 1)
 
+    def features(self) -> NDArray[np.float32]:
+        """Return the machine's own vector observation. Only the Voxel games have one."""
+        raise Error("This kind of game has no observation of its own. List its [variables].")
+
+    def cheapest_actions(self) -> list[int]:
+        """Return the actions that reach the goal at the least cost, if the machine can plan.
+
+        Only the Voxel games can. For any other game, the list is empty.
+        """
+        return []
+
     def checksum(self) -> int:
-        """Of all that `variables` covers."""
+        """Return a checksum of all the variables that `variables` lists."""
         return zlib.crc32(repr(sorted(self.variables().items())).encode())
 
     def load_state(self, data: bytes) -> None:
-        """Go to a state that the emulator's own program saved."""
+        """Go to a state that the emulator itself saved. Raise `Error` if it does not fit."""
         raise Error("This kind of game has no .state files. Start from a replay instead.")
 
     @property
@@ -202,13 +298,21 @@ class Machine(ABC):
         return []
 
     def tidy(self) -> None:  # noqa: B027
-        """Do now what upkeep is due, so that a snapshot taken next is cheap to start from."""
+        """Do upkeep such as garbage collection now, so that the next snapshot starts quickly."""
 
     def snapshot(self) -> Snapshot:
+        """Return the whole state of the machine, for `restore`."""
         return Snapshot(self.identity, self.frames, self.held, self.pointer, self._save())
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Go back, or forward, to a snapshot of this game. This also revives a crashed game."""
+        """Go back, or forward, to a snapshot. This also revives a game that has crashed.
+
+        Args:
+            snapshot: What `snapshot` returned, here or on another machine with the same game.
+
+        Raises:
+            Error: The snapshot is of another game, other settings or another version of flashgym.
+        """
         self.check_snapshot(snapshot)
         self._load(snapshot.state)
         self.frames, self.held, self.pointer = snapshot.frames, snapshot.held, snapshot.pointer
@@ -228,10 +332,11 @@ class Machine(ABC):
             )
 
     def close(self) -> None:
-        """Free the machine. Closing twice is harmless; any other use is then an error."""
+        """Free the machine's memory. Closing it twice is harmless."""
         self._is_closed = True
 
     def check_open(self) -> None:
+        """Raise `Error` if the machine has been closed."""
         if self._is_closed:
             raise Error("This game has been closed. Load it again to go on.")
 
@@ -246,32 +351,38 @@ class Machine(ABC):
 
     @abstractmethod
     def run_frame(self) -> None:
-        """`advance(1)`, for loops that are in a hurry."""
+        """Run one frame and count it in `frames`. It is `advance(1)` without the checks."""
 
     def _set_button(self, button: str, down: bool) -> None:
-        """These two are for a machine that must be told at once. Others read `held` as they run."""
+        """Tell the game of a press or a release. A machine that reads `held` does not need this."""
         self.check_open()
 
     def _move_pointer(self) -> None:
+        """Tell the game that `pointer` has changed."""
         self.check_open()
 
     @abstractmethod
-    def _draw(self, size: Size, grayscale: bool) -> Pixels: ...
+    def _draw(self, size: Size, grayscale: bool) -> Pixels:
+        """Return the screen at this size, as `screen` describes it."""
 
     @abstractmethod
-    def _save(self) -> Any: ...
+    def _save(self) -> Any:
+        """Return the game's state as a value that can be pickled, and that never changes."""
 
     @abstractmethod
-    def _load(self, state: Any) -> None: ...
+    def _load(self, state: Any) -> None:
+        """Go to a state that `_save` returned."""
 
 
 def check_whole_number(name: str, value: object, minimum: int) -> int:
+    """Return the argument `name` as an int. Raise `Error` if it is none, or too small."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < minimum:
         raise Error(f"{name} must be a whole number, {minimum} or more, not {value!r}.")
     return int(value)
 
 
 def check_number(name: str, value: Any, minimum: float = -math.inf) -> float:
+    """Return the argument `name` as a float. Raise `Error` if it is not finite, or too small."""
     value = value.item() if isinstance(value, np.generic) else value
     is_number = isinstance(value, numbers.Real)
     if not (is_number and abs(value) < 1e300 and value >= minimum):
@@ -281,6 +392,7 @@ def check_number(name: str, value: Any, minimum: float = -math.inf) -> float:
 
 
 def check_size(size: Any) -> Size:
+    """Return a picture's width and height. Raise `Error` if they are not within the limit."""
     match tuple(size) if isinstance(size, tuple | list | np.ndarray) else None:
         case (int() | np.integer() as width, int() | np.integer() as height) if (
             0 < width <= MAX_PICTURE_SIDE and 0 < height <= MAX_PICTURE_SIDE

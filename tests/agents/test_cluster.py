@@ -104,7 +104,7 @@ def test_the_steps_that_rllib_pads_episodes_with_do_not_shrink_the_advantages(ou
         model_config={"plan": run.config, "interface": interface},
     )
     batch = {
-        "obs": {"variables": torch.zeros(4, 1, len(interface.variables))},
+        "obs": {"variables": torch.zeros(4, 1, len(interface.features.names))},
         "advantages": torch.tensor([-0.01, 0, 0.01, 2]),
         "loss_mask": torch.tensor([True, True, True, False]),
     }

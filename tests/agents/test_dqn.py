@@ -21,7 +21,7 @@ def test_the_online_network_picks_and_the_target_network_values():
 
 
 def test_the_dueling_head_adds_centred_advantages_to_the_value():
-    interface = EnvSpaces(NUMBER, spaces.Discrete(3), ["x"])
+    interface = EnvSpaces(NUMBER, spaces.Discrete(3))
     network = Dqn(interface, 0, DqnSettings(frame_stack=1), "cpu").network
     with torch.no_grad():
         for layer, bias in ((network.value, [10.0]), (network.advantage, [1.0, 2, 6])):

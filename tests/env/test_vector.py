@@ -270,3 +270,17 @@ while True: envs.step(envs.action_space.sample())
     shared = [Path(each) for each in mapped if each.startswith("/dev/shm/")]
     assert shared
     assert not any(each.exists() for each in shared)
+
+
+@pytest.mark.parametrize(("game", "workers"), [("Juggle", 0), ("Juggle", 2), ("Flat", 0)])
+def test_attributes_are_set_for_each_environment(game, workers):
+    envs = flashgym.make_vec(game, 3, workers=workers)
+    envs.set_attr("label", "all")
+    assert envs.get_attr("label") == ("all",) * 3
+    envs.set_attr("label", ["a", "b", "c"])
+    assert envs.get_attr("label") == ("a", "b", "c")
+    with pytest.raises(flashgym.Error, match="one value or 3, not 2"):
+        envs.set_attr("label", [1, 2])
+    envs.close()
+    with pytest.raises(flashgym.Error, match="closed"):
+        envs.reset()

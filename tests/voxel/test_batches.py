@@ -3,10 +3,14 @@ import numpy as np
 import pytest
 
 import flashgym
-from flashgym.env.vector.terrain_env import TerrainVectorEnv
+from flashgym.env.vector.terrain import TerrainBatch
 from support.commands import report
 
 SMALL = {"map_size": 7, "max_steps": 12, "view_radius": 1, "reward_weights": {"action": 0.5}}
+
+
+def is_one_batch(envs):
+    return isinstance(envs._batch, TerrainBatch)
 
 
 def masked(info):
@@ -14,7 +18,7 @@ def masked(info):
     return {
         name: masked(value) if isinstance(value, dict) else list(value[info[f"_{name}"]])
         for name, value in info.items()
-        if name[0] != "_"
+        if name[0] != "_" and info[f"_{name}"].any()
     }
 
 
@@ -23,8 +27,8 @@ def masked(info):
 def test_a_batch_gives_what_separate_environments_do(mode, depth):
     options = SMALL | {"autoreset_mode": mode, "frame_stack": depth}
     batch = gymnasium.make_vec("Voxel/Mountains-v0", 16, **options)
-    separate = flashgym.GameVectorEnv("Mountains", 16, workers=0, **options)
-    assert isinstance(batch, TerrainVectorEnv)
+    separate = flashgym.make_vec(["Mountains"], 16, workers=0, **options)
+    assert is_one_batch(batch) and not is_one_batch(separate)
     assert batch.observation_space == separate.observation_space
 
     def same(call):
@@ -47,12 +51,29 @@ def test_a_batch_gives_what_separate_environments_do(mode, depth):
             np.testing.assert_equal(*(envs.restore(saved[envs])[0] for envs in saved))
     assert endings.min() > 3
 
+    chance = np.random.default_rng(1)
+    for _ in range(60):
+        some, actions = chance.permutation(16)[:9], chance.integers(4, size=9)
+        mask = chance.random(16) < 0.1
+        for envs in (batch, separate):
+            envs.send(actions, some)
+        same(lambda envs, mask=mask: envs.reset(options={"reset_mask": mask})[1:])
+        left = int((~mask[some]).sum())
+        same(lambda envs, left=left: envs.recv(left))
+    for name in ("steps", "np_random_seed", "observe"):
+        np.testing.assert_equal(batch.get_attr(name), separate.get_attr(name))
+    for envs in (batch, separate):
+        envs.set_attr("np_random", [np.random.default_rng(seed) for seed in range(16)])
+    np.testing.assert_equal(batch.call("step", 0), separate.call("step", 0))
+    np.testing.assert_equal(batch.call("reset"), separate.call("reset"))
+    same(lambda envs: envs.step([3] * 16)[1:] if mode == "disabled" else envs.reset())
+
 
 @pytest.mark.parametrize(
     "options", [{"obs": "pixels"}, {"frameskip": 2}, {"sticky": 0.5}, {"record": True}]
 )
 def test_other_options_get_separate_environments(options):
-    assert isinstance(flashgym.make_vec("Flat", 2, workers=0, **options), flashgym.GameVectorEnv)
+    assert not is_one_batch(flashgym.make_vec("Flat", 2, workers=0, **options))
 
 
 def test_misuse_is_explained():
@@ -62,6 +83,8 @@ def test_misuse_is_explained():
     envs.reset(seed=0)
     with pytest.raises(flashgym.Error, match="action space"):
         envs.step([0, 4])
+    with pytest.raises(flashgym.Error, match="share their options"):
+        envs.set_attr("options", None)
     with pytest.raises(flashgym.Error, match="another game"):
         flashgym.make_vec("Hills", 2).restore(envs.snapshot())
 

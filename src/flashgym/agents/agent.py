@@ -21,9 +21,11 @@ from flashgym.agents.episodes import (
 from flashgym.agents.settings import Settings
 from flashgym.errors import Error
 from flashgym.library.games import GameName
+from flashgym.machine import Features
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 MAX_CHOICES = 4096
+NO_FEATURES = Features("variables", [], "no variables")
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,7 @@ class EnvSpaces:
 
     observations: dict[str, spaces.Box]  # of one frame
     actions: spaces.Space[Any]
-    variables: list[str]  # the names of the numbers in that part of the observation
-    is_terrain: bool = False  # they are the way to the goal, and a square of heights
+    features: Features = NO_FEATURES  # what the numbers in the part "variables" are
 
 
 class Agent(ABC):

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from flashgym.machine import Pixels
 GAME = "Flash/JuggleBalance-v0"
 TRAINING_STEPS = 100_000
 TEST_SEEDS = range(1000, 1010)
-_OPTIONS = {"obs": "variables"}
+_OPTIONS: dict[str, Any] = {"obs": "variables"}
 _EDGES = {
     "ball_position": (-0.6, -0.3, 0, 0.3, 0.6),
     "ball_velocity": (-0.6, -0.25, 0, 0.25, 0.6),

@@ -4,10 +4,10 @@ import contextlib
 import dataclasses
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from flashgym.agents.training.defaults import storable
 from flashgym.agents.training.run import Run
 from flashgym.env.crashes import check_crashes, describe_crashes
 from flashgym.env.game_env import GameEnv, make
+from flashgym.env.keywords import TaskOptions, with_keywords
 from flashgym.env.options import given_options
 from flashgym.env.replay.states import find_recorded_game
 from flashgym.errors import Error
@@ -36,6 +37,8 @@ _JOBS = 10  # for each player, at least: enough to show progress and to share ou
 
 @dataclass(frozen=True)
 class Scores:
+    """The statistics of one player's episodes."""
+
     mean: float
     low: float  # of the 95% confidence interval of the mean
     high: float
@@ -52,6 +55,8 @@ class Scores:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` returns: the scores of the agent and of random play, on the same seeds."""
+
     game: str
     algo: str
     trained_steps: int
@@ -114,7 +119,7 @@ def play_job(job: EvaluationJob) -> list[Episode]:
 
 
 def _environment(
-    run: Run, game: GameName | None, changes: dict[str, Any]
+    run: Run, game: GameName | None, changes: Mapping[str, Any]
 ) -> tuple[FoundGame, dict[str, Any]]:
     config, changes = run.config, given_options(changes)
     found = run.find_game() if game is None else find_game(game)
@@ -150,6 +155,7 @@ def _with_path_metrics(result: Evaluation, env: GameEnv, run: Run, out: Path) ->
     )
 
 
+@with_keywords(TaskOptions)
 def evaluate(
     run: str | os.PathLike[str],
     episodes: int = 100,
@@ -162,20 +168,45 @@ def evaluate(
     workers: int | None = None,
     ray: str | None = None,
     report: Report = no_report,
-    **options: Any,
+    **options: Unpack[TaskOptions],
 ) -> Evaluation:
-    """Play a run's agent and a random one, on `seed` and the seeds after it.
+    """Score a run's agent and random play, on seeds that training never uses.
 
-    The environment is the run's, but for `game` and the options, which are those of `make`.
-    The Voxel games' pictures go into `out`, by default the run's folder `eval`.
+    This needs the extra `train`.
+
+    Args:
+        run: The run's folder.
+        episodes: How many each player plays, 2 or more.
+        seed: The seed of the first episode. The others get the seeds after it.
+        game: Another game or manifest to play, in place of the run's.
+        checkpoint: `"latest"`, or `"best"` for the one with the best recent score.
+        greedy: Whether to always take the action that the agent rates highest.
+        out: The folder for a Voxel game's pictures. By default it is `eval` in the run's folder.
+        workers: The processes that play. By default there is one for each core.
+        ray: The address of a Ray cluster to play on, or `"local"`.
+        report: Called now and then with a message, and the share of the work that is done.
+        **options: Options of `make` that are to differ from those of the run.
+
+    Returns:
+        Both players' scores, with 95% confidence intervals of their means.
+
+    Raises:
+        Error: The run cannot be read, or the agent does not fit the environment.
+        GameCrash: The game crashed in half of the agent's episodes, or more.
+
+    Example:
+        ```python
+        result = flashgym.evaluate("run", episodes=20)
+        print(result.agent.mean, result.random.mean)
+        ```
     """
     opened = Run(run)
     config, saved = opened.config, opened.load_checkpoint(checkpoint)
     seeds = TEST_SEEDS[check_whole_number("seed", seed, minimum=0) :]
     if len(seeds) < check_whole_number("episodes", episodes, minimum=2):
         raise Error(f"Test seeds end at {TEST_SEEDS.stop:,}. Choose a lower seed.")
-    found, options = _environment(opened, game, options)
-    with make(found, **options) as env:
+    found, chosen = _environment(opened, game, options)
+    with make(found, **chosen) as env:
         for part, offered in describe(env).items():
             if offered != (known := config.interface.get(part)):
                 raise Error(
@@ -183,13 +214,13 @@ def evaluate(
                     f" {offered}."
                 )
         # Settled here, so that workers need no file but the game's.
-        interface, options = spaces_of(env), {"state": env.after}
-        found = FoundGame(found.name, env.manifest, found.path)
+        interface, chosen = spaces_of(env), {"state": env.after}
+        found, features = FoundGame(found.name, env.manifest, found.path), env.observer.features
 
     parts = min(episodes, max(_JOBS, usable_cores(), episodes // 50 if ray else 0))
     jobs = [
         EvaluationJob(
-            found, options, config, interface, tensors, greedy, seeds[start:episodes:parts]
+            found, chosen, config, interface, tensors, greedy, seeds[start:episodes:parts]
         )
         for tensors in (saved.tensors, None)
         for start in range(parts)
@@ -214,8 +245,8 @@ def evaluate(
     what = "episodes of the agent and of random play"
     warning = describe_crashes(agent.crashes + random.crashes, 2 * episodes, what, cause)
     whole = Evaluation(found.name, config.algo, saved.state.steps, agent, random, warning=warning)
-    if not (found.manifest.voxel and {"distance", "cost"} <= found.manifest.variables.keys()):
+    if features.kind != "terrain" or not {"distance", "cost"} <= found.manifest.variables.keys():
         return whole
     report("Finding the cheapest ways", 1)
-    with make(found, **options) as env:
+    with make(found, **chosen) as env:
         return _with_path_metrics(whole, env, opened, Path(out or opened.folder / "eval"))

@@ -9,13 +9,14 @@ from flashgym.agents.episodes import name_parts
 
 
 class Policy:
-    """Call it with each observation of one environment, and `reset` it with the environment."""
+    """A trained agent for one environment. Call it with an observation to get an action."""
 
     def __init__(self, agent: Agent, depth: int, greedy: bool) -> None:
         self.agent, self._depth, self._greedy = agent, depth, greedy
         self.reset()
 
     def reset(self) -> None:
+        """Forget the frames seen so far. Call this whenever the environment is reset."""
         self._stack: list[Any] = []
         self._age = 0
 

@@ -16,7 +16,7 @@ from flashgym.agents.settings import Settings
 def learn_on(
     env: gymnasium.Env[Any, Any], settings: Settings, make_agent: Callable[[EnvSpaces], Agent]
 ) -> None:
-    agent = make_agent(EnvSpaces(name_parts(env.observation_space), env.action_space, []))
+    agent = make_agent(EnvSpaces(name_parts(env.observation_space), env.action_space))
     budget, depth = env.metadata["steps"], settings.frame_stack
     stacked = gymnasium.wrappers.FrameStackObservation(env, depth) if depth > 1 else env
     envs = SyncVectorEnv([lambda: stacked], autoreset_mode=AutoresetMode.DISABLED)

@@ -17,9 +17,10 @@ class BudgetSpent(BaseException):
 
 
 class RemoteEnv(gymnasium.Env[Any, Any]):
-    """It has `reset` and `step`, and nothing else. Seeds are the referee's, so `seed` is ignored.
+    """The environment that a contest's agent gets. It has only `reset` and `step`.
 
-    `metadata` has the budget's `steps` and `minutes`, and the `buttons` of each choice of action.
+    Both raise `BudgetSpent` when the level is over. `metadata` has the budget's `steps` and
+    `minutes`, and the `buttons` of each choice of action.
     """
 
     def __init__(self, description: dict[str, Any], ask: Callable[[bytes], bytes]) -> None:
@@ -46,10 +47,12 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
         return picture.copy(), reply.get("result")
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        """Begin an episode. Return its picture and an empty info. The referee picks the seed."""
         super().reset(seed=seed)
         return self._call(call="reset")[0], {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Return the picture, the reward, `terminated`, `truncated` and an empty info."""
         picture, (reward, terminated, truncated) = self._call(
             call="step", action=np.asarray(action).tolist()
         )
@@ -57,7 +60,19 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
 
 
 def make(contest: str | os.PathLike[str], level: str | None = None, seed: int = 0) -> RemoteEnv:
-    """A level in this process, to try an agent on: by default the first for training."""
+    """Make a level of a contest in this process, to try an agent on it.
+
+    Args:
+        contest: A contest's id, such as `"bundled"`, or its file.
+        level: A level's name. By default, the first training level.
+        seed: The seed that the episodes' seeds are derived from.
+
+    Returns:
+        The environment that the agent would get in the contest.
+
+    Raises:
+        Error: There is no such contest or level, or the level's game is missing.
+    """
     from flashgym.contest.referee import Referee
     from flashgym.contest.rules import find_contest
 

@@ -21,7 +21,7 @@ def _digest_rules(contest: Contest, split: str) -> str:
         found = find_game(level.game)
         manifest = configure(found, {"scenario": level.scenario, "state": level.state})
         parts.append(manifest.model_dump_json().encode())
-        parts += [] if manifest.voxel else [found.path.read_bytes()]
+        parts += [found.path.read_bytes()] if manifest.has_file else []
     return _digest(*parts)
 
 

@@ -74,9 +74,7 @@ class _Checker:
         return total
 
     def _scripted(self) -> Iterator[Any]:
-        if self._env.manifest.voxel:  # each map needs its own way
-            machine: Any = self._env.machine
-            yield from machine.cheapest_actions()
+        yield from self._env.machine.cheapest_actions()
         for action, count in self._env.manifest.check.play:
             yield from itertools.repeat(action, count)
 
@@ -100,7 +98,7 @@ class _Checker:
             if any(self._env.act(self._env.action_space.sample())[1:]):
                 return f"With the seed {seed} the episode is over after one step."
         manifest = self._found.manifest
-        others = [{"state": name} for name in manifest.states]
+        others: list[Any] = [{"state": name} for name in manifest.states]
         for options in others + [{"scenario": name} for name in manifest.scenarios]:
             with GameEnv(self._found, **options) as other:
                 other.reset(seed=0)

@@ -12,10 +12,15 @@ _FEW = 300  # so many are quicker to read by their paths than to list
 
 
 class Search:
-    """Starts with every variable. Each test keeps those that pass it, and remembers their values.
+    """Find a variable, such as the score, by how it behaves.
 
-    Play on between the tests. A text with one number in it, such as "Score: 20", counts as that
-    number.
+    The search starts with every variable. Play on, and apply a test: it keeps the variables that
+    pass, and remembers their values for the next test. Each test returns the search, so tests can
+    be chained. A text with one number in it, such as "Score: 20", counts as that number.
+
+    Args:
+        machine: The game, which you play between the tests.
+        under: A path. If it is given, only the variables below it are searched.
     """
 
     def __init__(self, machine: Machine, under: str | None = None) -> None:
@@ -25,7 +30,11 @@ class Search:
         self._is_first_test = True
 
     def keep(self, test: Callable[[Value, Value], bool]) -> Self:
-        """Keep the variables for which `test(before, now)` holds."""
+        """Keep the variables that pass a test of your own.
+
+        Args:
+            test: A function of a variable's value at the last test, and its value now.
+        """
         before = self.candidates
         self.candidates = {
             path: value for path, value in self._read().items() if test(before[path], value)
@@ -47,7 +56,13 @@ class Search:
         return now
 
     def equal(self, value: bool | float | str) -> Self:
-        """As the first test, this also looks at variables that have appeared since the start."""
+        """Keep the variables that have this value now.
+
+        As the first test, this also looks at variables that have appeared since the search began.
+
+        Args:
+            value: A number, a text or a flag.
+        """
         if self._is_first_test:
             self.candidates = self._machine.variables(self._under)
         if isinstance(value, bool | str):
@@ -58,15 +73,27 @@ class Search:
         )
 
     def changed(self) -> Self:
+        """Keep the variables that have changed since the last test."""
         return self.keep(lambda before, now: repr(before) != repr(now))
 
     def unchanged(self) -> Self:
+        """Keep the variables that have not changed since the last test."""
         return self.keep(lambda before, now: repr(before) == repr(now))
 
     def rose(self, by: float | None = None) -> Self:
+        """Keep the variables that have risen since the last test.
+
+        Args:
+            by: The exact amount. By default, any amount counts.
+        """
         return self._moved(1, by)
 
     def fell(self, by: float | None = None) -> Self:
+        """Keep the variables that have fallen since the last test.
+
+        Args:
+            by: The exact amount. By default, any amount counts.
+        """
         return self._moved(-1, by)
 
     def _moved(self, sign: int, by: float | None) -> Self:
@@ -80,7 +107,17 @@ class Search:
         return self.keep(test)
 
     def region(self, x: int, y: int, width: int, height: int) -> str:
-        """A variable for a manifest, which is true while this region looks as it does now."""
+        """Describe a part of the screen, for a game that has no variable for what it shows.
+
+        Args:
+            x: The left edge, in pixels of the native screen.
+            y: The top edge.
+            width: The region's width.
+            height: The region's height.
+
+        Returns:
+            The TOML of a variable that is true while the region looks as it does now.
+        """
         looks = regions.sample(self._machine, (x, y, width, height)).hex()
         return f'{{ region = [{x}, {y}, {width}, {height}], looks_like = "{looks}" }}'
 

@@ -6,12 +6,13 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from flashgym.env.keywords import EnvOptions, with_keywords
 from flashgym.env.observations import Observer
 from flashgym.env.options import (
     RENDER_MODES,
@@ -29,6 +30,7 @@ from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
 from flashgym.machine import Machine, check_whole_number
 from flashgym.task.actions import Controls
+from flashgym.task.task import TaskState
 
 if TYPE_CHECKING:
     from flashgym.display.window import Window
@@ -37,6 +39,7 @@ Info = dict[str, Any]
 
 
 def draw_game_seed(generator: np.random.Generator) -> int:
+    """Draw the seed of an episode's game from an environment's generator."""
     return int(generator.integers(2**63))
 
 
@@ -46,7 +49,7 @@ class EnvSnapshot:
 
     task_identity: str
     steps: int
-    task: Any = field(repr=False)
+    task: TaskState = field(repr=False)
     controls: Controls = field(repr=False)
     generator: np.random.Generator = field(repr=False)
     seed: int = field(repr=False)
@@ -55,14 +58,18 @@ class EnvSnapshot:
 
 
 class GameEnv(gymnasium.Env[Any, Any]):
-    """See `flashgym.make`."""
+    """A game as a Gymnasium environment. `make` describes the arguments.
+
+    A `Machine` plays the game, and the game's manifest defines the actions, rewards and endings.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 30}
 
-    def __init__(self, game: GameName, **options: Any) -> None:
+    def __init__(self, game: GameName, **options: Unpack[EnvOptions]) -> None:
         found = find_game(game)
         self._recipe = found, options
         self.manifest = configure(found, options)
+        """The game's manifest, with the options folded in."""
         warn_if_unpaid(found, self.manifest, options)
         self.name = found.name
         self.options = self.manifest.options
@@ -74,6 +81,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self._window: Window | None = None
 
         self.machine = dataclasses.replace(found, manifest=self.manifest).start(seed=0)
+        """The `Machine` that plays the game."""
         try:
             self.after = None
             if state is not None and named_start(found.manifest, state) is None:
@@ -106,12 +114,24 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
     @property
     def steps(self) -> int | None:
-        """Taken in this episode; None while there is no episode to go on with."""
+        """The steps taken in this episode, or None if no episode is under way."""
         return self._steps if self.task.is_intact else None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
+        """Begin an episode.
+
+        Args:
+            seed: Seeds the environment's generator, from which each episode's game gets its seed.
+            options: Must be empty. Options belong to `make`.
+
+        Returns:
+            The first observation, and the info.
+
+        Raises:
+            Error: The manifest's start script does not lead into play.
+        """
         if options:
             raise Error(f"reset() takes no options, but got {list(options)}. Give them to make().")
         super().reset(seed=None if seed is None else check_whole_number("seed", seed, minimum=0))
@@ -128,11 +148,28 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return self.observe(), self.info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        """Hold an action's buttons for `frameskip` frames, or until the episode ends.
+
+        Args:
+            action: An element of `action_space`.
+
+        Returns:
+            The observation, the reward, `terminated`, `truncated` and the info. The info has the
+                manifest's variables, `reward_terms` and, at the end, `ended_by`.
+
+        Raises:
+            Error: The action is not in the action space, or no episode is under way.
+            GameCrash: The game cannot go on. `reset` or `restore` revives it.
+        """
         reward, terminated, truncated = self.act(action)
         return self.observe(), reward, terminated, truncated, self.info()
 
     def act(self, action: Any) -> tuple[float, bool, bool]:
-        """`step`, without the observation and the info."""
+        """Take a step without making the observation and the info, which is quicker.
+
+        Returns:
+            The reward, `terminated` and `truncated`.
+        """
         self._steps_so_far()
         reward, terminated, truncated = self.control(
             self.actions.spread(self.actions.decode(action), self.options.frameskip)
@@ -145,7 +182,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return reward, terminated, truncated
 
     def control(self, frames: list[Controls]) -> tuple[float, bool, bool]:
-        """Take a step with any buttons for each frame, whether or not an action stands for them."""
+        """Take a step like `act`, with any buttons for each frame, in place of an action."""
         steps, task = self._steps_so_far(), self.task
         if task.ended_by:
             self._reward_terms = task.no_shares()
@@ -176,9 +213,11 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return self._steps
 
     def observe(self) -> Any:
+        """Return the observation of the present moment."""
         return self.observer.observe(self.task.machine, self.task.readings.shown)
 
     def info(self) -> Info:
+        """Return the info of the present moment."""
         # Always floats: Gymnasium's vector environments give a column the type of its first value.
         info: Info = {
             name: float(each) if type(each) is int else each
@@ -190,9 +229,11 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return info
 
     def render(self) -> Any:
+        """Return the screen at its native size if `render_mode` is `"rgb_array"`, or else None."""
         return self.machine.screen() if self.render_mode == "rgb_array" else None
 
     def window(self) -> "Window":
+        """Return the window that shows the game, and open it if need be."""
         if self._window is None:
             from flashgym.display.window import Window
 
@@ -200,19 +241,29 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return self._window
 
     def show(self) -> None:
+        """Show the screen in the window, waiting as long as keeps the game at its own pace."""
         self.window().show(self.machine.screen(), self.machine.frame_rate / self.options.frameskip)
 
     def replay(self) -> Replay:
-        """The episode so far. The environment must have been made with `record`."""
+        """Return the episode so far as a replay.
+
+        Raises:
+            Error: The environment was made without `record`, or has not been reset.
+        """
         if not (self._recorder and self._recorder.recording):
             raise Error("Nothing is being recorded. Give record=True to make(), and call reset().")
         return self._recorder.replay()
 
     def save_episode(self) -> Path | None:
-        """Write the episode into the folder given as `record`, and return its file."""
+        """Write the episode into the folder given as `record`. Return its file, if there is one."""
         return self._recorder.save() if self._recorder else None
 
     def snapshot(self) -> EnvSnapshot:
+        """Return the whole state of the episode, for `restore`. It can be pickled.
+
+        Raises:
+            Error: No episode is under way.
+        """
         recording = self._recorder.recording if self._recorder else None
         return EnvSnapshot(
             self._task_identity,
@@ -226,7 +277,18 @@ class GameEnv(gymnasium.Env[Any, Any]):
         )
 
     def restore(self, snapshot: EnvSnapshot) -> tuple[Any, Info]:
-        """Return the observation and the info that were the latest when the snapshot was taken."""
+        """Go back, or forward, to a snapshot.
+
+        Args:
+            snapshot: What `snapshot` returned, here or in another environment of the same task.
+
+        Returns:
+            The observation and the info of that moment.
+
+        Raises:
+            Error: The snapshot is of another game or task, or this environment records and the
+                snapshot's did not.
+        """
         if not isinstance(snapshot, EnvSnapshot):
             raise Error(
                 f"restore() needs what an environment's snapshot() returns, not"
@@ -259,6 +321,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             self.restore(saved)
 
     def close(self) -> None:
+        """Save any recording, close any window, and free the machine."""
         try:
             self.save_episode()
         finally:
@@ -269,30 +332,28 @@ class GameEnv(gymnasium.Env[Any, Any]):
                 self._window = None
 
 
-def make(game: GameName, **options: Any) -> GameEnv:
-    """Make an environment from an id, a folder with a `game.toml`, or a game's file.
+@with_keywords(EnvOptions)
+def make(game: GameName, **options: Unpack[EnvOptions]) -> GameEnv:
+    """Make a Gymnasium environment of a game.
 
-    An option comes from the argument, else the manifest, else the default shown here.
+    Args:
+        game: An id such as `"Flash/Juggle-v0"`, a folder with a `game.toml`, a manifest's file,
+            or a game's file.
+        **options: What the agent sees, does and is paid for. An option that is left out comes from
+            the game's manifest, or else has its default.
 
-    Options:
-        frameskip=4: frames to a step.
-        obs="pixels": or "variables", or "both".
-        size=(84, 84), grayscale=True: of the picture; the size is (width, height).
-        sticky=0.0: the chance that a frame keeps the previous frame's action.
-        max_steps: after which an episode is truncated.
-        crop: (x, y, width, height) of the screen, before it is scaled.
-        score_each="frame": or "step", which is quicker and misses what happens in between.
-        idle_frames=30: a console's seed lets up to so many frames pass at the start.
-        sound_chip=True: False makes a Game Boy quicker, and may change how its game runs.
-        state: the name of a start state, a replay to start at the end of, or a .state file.
-        scenario: the name of one of the game's, or a Gym Retro scenario's .json file.
-        use_restricted_actions: Gym Retro's "filtered", "discrete", "multi_discrete" or "all".
-        actions: in place of the manifest's table of that name.
-        map_size, roughness, view_radius, move_reward_scale, heightmap: of the Voxel games.
-        reward_weights: new weights for reward terms, by name.
-        reward_function: `f(before, after)` of the variables, added to the reward each frame.
-        render_mode=None: or "rgb_array", or "human" for a window.
-        record=False: True keeps each episode for `replay()`; a folder also gets it as a file.
+    Returns:
+        The environment. Call its `reset` before the first `step`.
+
+    Raises:
+        Error: The game cannot be found or read, or an option is wrong.
+
+    Example:
+        ```python
+        env = flashgym.make("Flash/Juggle-v0", frameskip=2, size=(64, 48))
+        observation, info = env.reset(seed=0)
+        observation, reward, terminated, truncated, info = env.step(env.action_space.sample())
+        ```
     """
     env = GameEnv(game, **options)
     env.spec = EnvSpec(

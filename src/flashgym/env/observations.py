@@ -6,7 +6,8 @@ import numpy as np
 from gymnasium import spaces
 
 from flashgym.errors import Error
-from flashgym.machine import Machine, Pixels
+from flashgym.library.machines import native_features
+from flashgym.machine import Features, Machine, Pixels
 from flashgym.task.expression import Values
 from flashgym.task.manifest import Manifest
 
@@ -14,15 +15,17 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 class Observer:
+    """Makes a manifest's observations from a machine. `space` is their Gymnasium space."""
+
     def __init__(self, manifest: Manifest) -> None:
         self._options = options = manifest.options
-        self.names = [name for name, each in manifest.variables.items() if each.type != "text"]
-        """The variables in the vector, in order."""
-        self._is_voxel = bool(manifest.voxel)
-        if manifest.voxel:
-            from flashgym.voxel.rules import observation_names
-
-            self.names = observation_names(manifest.voxel.view_radius)
+        names = [name for name, each in manifest.variables.items() if each.type != "text"]
+        self._native = native_features(manifest)
+        self.features = self._native or Features(
+            "variables", names, f"the variables {', '.join(names)}"
+        )
+        """What the vector of an observation holds."""
+        self.names = self.features.names
         if options.obs != "pixels" and not self.names:
             raise Error(
                 f"obs={options.obs!r} needs a manifest that lists numbers under [variables]."
@@ -63,9 +66,9 @@ class Observer:
             part = np.zeros((1, 1, 3), np.uint8)  # a smaller video mode draws nothing there
         return scaled(part, options.size, options.grayscale)
 
-    def _vector(self, machine: Any, values: Values) -> Any:
-        if self._is_voxel:
-            return machine.observation()
+    def _vector(self, machine: Machine, values: Values) -> Any:
+        if self._native:
+            return machine.features()
         return np.array(
             [min(max(float(values[name]), -_LARGEST), _LARGEST) for name in self.names], np.float32
         )

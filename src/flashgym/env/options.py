@@ -12,30 +12,18 @@ from typing import Any, TypeVar
 import numpy as np
 
 from flashgym._util.schema import validate
+from flashgym.env.keywords import EnvOptions
 from flashgym.errors import Error, ScenarioWarning, suggest
 from flashgym.library.games import FoundGame
 from flashgym.task import state_files
-from flashgym.task.heightmaps import with_heightmap_read
-from flashgym.task.manifest import Actions, Manifest, Options, Reward, Scenario, Start, Voxel
+from flashgym.task.manifest import Actions, Manifest, Options, Reward, Scenario, Start
 from flashgym.task.retro import actions as retro_actions
 from flashgym.task.retro.files import read_scenario, scenario_files
+from flashgym.task.terrain import terrain_changes
 
 T = TypeVar("T")
 RENDER_MODES = ["rgb_array", "human"]
 NULLABLE = ("max_steps", "size", "crop")  # no limit, the native size, and the whole screen
-_VOXEL_ARGUMENTS = [name for name in Voxel.model_fields if name != "heights"]
-_ARGUMENTS = (
-    *Options.model_fields,
-    *_VOXEL_ARGUMENTS,
-    "state",
-    "scenario",
-    "actions",
-    "use_restricted_actions",
-    "reward_weights",
-    "reward_function",
-    "render_mode",
-    "record",
-)
 
 
 def usable_render_modes() -> list[str]:
@@ -57,8 +45,8 @@ def given_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def check_names(arguments: Mapping[str, Any]) -> None:
     for name in arguments:
-        if name not in _ARGUMENTS:
-            raise Error(f"make() has no option {name!r}. {suggest(name, _ARGUMENTS)}")
+        if name not in (known := EnvOptions.__annotations__):
+            raise Error(f"make() has no option {name!r}. {suggest(name, known)}")
 
 
 def named_start(manifest: Manifest, state: object) -> Start | None:
@@ -91,16 +79,6 @@ def _find_scenario(game: FoundGame, name: object) -> Scenario:
         actions = retro_actions.filtered(own.multi_binary or [], scenario.actions.multi_discrete)
         return scenario.model_copy(update={"actions": actions})
     return scenario
-
-
-def _configure_voxel(game: FoundGame, arguments: Mapping[str, Any]) -> Voxel:
-    given = {name: arguments[name] for name in _VOXEL_ARGUMENTS if name in arguments}
-    if not game.manifest.voxel:
-        raise Error(f"{next(iter(given))} is an option of the Voxel games only.")
-    if isinstance(given.get("heightmap"), str | os.PathLike):
-        given["heightmap"] = str(Path(given["heightmap"]).expanduser().absolute())
-    voxel = validate(Voxel, dict(game.manifest.voxel) | given, "make()")
-    return with_heightmap_read(voxel, game.folder or Path())
 
 
 def _reweighted(name: str, term: Reward, weight: Any) -> Reward:
@@ -177,8 +155,7 @@ def configure(game: FoundGame, arguments: Mapping[str, Any]) -> Manifest:
     changes["options"] = validate(Options, options, "make()")
     start = named_start(manifest, given.get("state")) or manifest.start
     changes["start"] = state_files.with_state_read(start, game.folder or Path())
-    if manifest.voxel or not given.keys().isdisjoint(_VOXEL_ARGUMENTS):
-        changes["voxel"] = _configure_voxel(game, given)
+    changes |= terrain_changes(manifest, given, game.folder or Path())
     if "use_restricted_actions" in given:
         actions = changes.get("actions", manifest.actions)
         changes["actions"] = retro_actions.in_mode(actions, given["use_restricted_actions"])

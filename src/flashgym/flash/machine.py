@@ -48,6 +48,8 @@ def _rolled_back(page: Page) -> Iterator[None]:
 
 
 class FlashMachine(Machine):
+    """The machine for SWF files: one copy of Ruffle, with the page that it believes it is on."""
+
     buttons = BUTTONS
     default_actions = {
         "multi_discrete": [

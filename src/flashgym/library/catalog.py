@@ -31,7 +31,7 @@ def manifest_path(game_id: str) -> Path:
 
 def is_bundled(manifest: "Manifest") -> bool:
     """Whether the game itself comes with flashgym too."""
-    return bool(manifest.voxel) or (FOLDER / manifest.game.file).is_file()
+    return not manifest.has_file or (FOLDER / manifest.game.file).is_file()
 
 
 def is_shipped(manifest: "Manifest") -> bool:

@@ -33,7 +33,7 @@ class FoundGame:
 
         What lies beside a movie counts only in the library, or if a game.toml claims the folder.
         """
-        if self.manifest.voxel:
+        if not self.manifest.has_file:
             return []
         depth, folder = len(PurePosixPath(self.manifest.game.file).parts), self.path.parent
         is_claimed = any(
@@ -50,7 +50,25 @@ GameName: TypeAlias = str | os.PathLike[str] | FoundGame
 
 
 def load(game: GameName, seed: int = 0) -> Machine:
-    """Start a game, given as a file, a folder with a `game.toml` or an id. No frame has run yet."""
+    """Start a game as a bare machine, with no actions, rewards or episodes.
+
+    Args:
+        game: An id, a folder with a `game.toml`, a manifest's file, or a game's file.
+        seed: The seed of the game's random numbers.
+
+    Returns:
+        A machine that has not run a frame yet.
+
+    Raises:
+        Error: The game cannot be found or read.
+
+    Example:
+        ```python
+        with flashgym.load("Flash/Juggle-v0") as machine:
+            machine.advance(30)
+            pixels = machine.screen()
+        ```
+    """
     return find_game(game).start(seed)
 
 
@@ -127,7 +145,7 @@ def _with_manifest(name: str, manifest: Manifest, folder: Path) -> FoundGame:
     """The game's file lies beside its manifest, or else in the library."""
     file, hashes = manifest.game.file, manifest.game.hashes
     beside = named_in(folder, file)
-    if beside.is_file() or manifest.voxel:
+    if beside.is_file() or not manifest.has_file:
         return FoundGame(name, manifest, beside, folder)
     for each in hashes:
         if (entry := store.by_hash(each, manifest.id)) and entry.path.is_file():

@@ -9,9 +9,9 @@ from flashgym.consoles.addresses import parse_symbols
 from flashgym.consoles.cartridges import GAME_BOYS, is_cartridge, open_cartridge
 from flashgym.errors import Error
 from flashgym.flash.package import open_package, read_game_file
-from flashgym.machine import Machine
-from flashgym.task.heightmaps import with_heightmap_read
+from flashgym.machine import Features, Machine
 from flashgym.task.manifest import Manifest
+from flashgym.task.terrain import with_heightmap_read
 
 if TYPE_CHECKING:
     from flashgym.voxel.worlds import Landscape
@@ -30,6 +30,16 @@ def landscape_of(manifest: Manifest, folder: Path = Path()) -> "Landscape":
     settings = dict(with_heightmap_read(manifest.voxel, folder))
     del settings["heightmap"]
     return Landscape(**settings)
+
+
+def native_features(manifest: Manifest) -> Features | None:
+    """Describe what `Machine.features` gives for this game, if its machine has any."""
+    if not manifest.voxel:
+        return None
+    from flashgym.voxel.rules import observation_names
+
+    radius = manifest.voxel.view_radius
+    return Features("terrain", observation_names(radius), f"the blocks within {radius} squares")
 
 
 def start_machine(manifest: Manifest, path: Path, seed: int) -> Machine:

@@ -27,6 +27,8 @@ _MAX_LAG = 0.25  # seconds; a game that falls further behind does not hurry to c
 
 
 class Frame(NamedTuple):
+    """One picture of a `Game`: its pixels, its number, and the manifest's scene that it shows."""
+
     state: NDArray[Any]
     frame_count: int
     scene: str | None
@@ -39,8 +41,7 @@ class _Press(NamedTuple):
 
 
 class GameControls:
-    """Safe to use from any thread. Nothing here waits: inputs reach the game before its next
-    frame."""
+    """The inputs of a `Game`. Any thread may send them, and they arrive before the next frame."""
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
@@ -54,14 +55,30 @@ class GameControls:
         self._presses.put(_Press(button, check_number("duration", duration, minimum=0), place))
 
     def send_key(self, key: str, duration: float = 0.1) -> None:
-        """Hold a key for so many seconds of the game's time, and for one frame at least."""
+        """Press a key, and return at once.
+
+        Args:
+            key: The key's name, such as `"ArrowLeft"` or `"a"`.
+            duration: The seconds of game time for which it is held. It is one frame at least.
+
+        Raises:
+            Error: There is no such key.
+        """
         self._press(_FLASHRL_KEYS.get(str(key).lower(), key), duration)
 
     def send_mouse(
         self, button: str | None = "Left", position: Point | None = None, duration: float = 0
     ) -> None:
-        """Click "Left", "Middle" or "Right" at a place in stage pixels. With None, only move
-        there."""
+        """Click the mouse, and return at once.
+
+        Args:
+            button: `"Left"`, `"Middle"` or `"Right"`. With None, the mouse only moves.
+            position: Where to click, in pixels of the native screen. By default, where it is.
+            duration: The seconds of game time for which it is held. It is one frame at least.
+
+        Raises:
+            Error: There is no such button, or the position is not two numbers.
+        """
         place = None
         if position is not None:
             if not isinstance(position, tuple | list | np.ndarray) or len(position) != 2:
@@ -77,6 +94,7 @@ class GameControls:
         self.wants_restart = True
 
     def stop(self) -> None:
+        """End the game before its next frame."""
         self.wants_stop.set()
 
     def deliver(self) -> None:
@@ -104,12 +122,23 @@ FrameCallback = Callable[[NDArray[Any], int, str | None, GameControls], object]
 
 
 class Game:
-    """A game that starts at once, from its first screen, on a thread of its own.
+    """A game that runs in real time on a thread of its own, as in FlashRL.
 
-    It gives `fps` pictures a second, and between them runs as many frames as keep it in real
-    time; a rate above the game's own speeds it up. With `fps=None` every frame is given, as fast
-    as they are taken. Each goes to `frame_callback(state, frame_count, scene, controls)`, and is
-    returned by `next_frame`. With a callback, the program goes on until `stop` is called.
+    It starts at once, from its first screen. Its inputs are in the attribute `controls`.
+
+    Args:
+        name: A game, as for `make`.
+        fps: The pictures to give each second. A rate above the game's own speeds it up. With None,
+            every frame is given, as fast as they are taken.
+        frame_callback: Called with each picture, as `f(state, frame_count, scene, controls)`. The
+            program then goes on until the game is stopped. Without it, call `next_frame`.
+        grayscale: Whether pictures have one channel in place of three.
+        normalized: Whether pixels are floats from 0 to 1 in place of bytes.
+        size: The width and height of the pictures. None is the native size.
+        seed: The seed of the game's random numbers. By default it is random.
+
+    Raises:
+        Error: The game cannot be found or read, or an argument is wrong.
     """
 
     def __init__(
@@ -217,7 +246,11 @@ class Game:
             raise self._error
 
     def next_frame(self) -> Frame:
-        """Wait for a frame that has not been returned yet, and return the latest."""
+        """Wait for a picture that has not been returned yet, and return the latest.
+
+        Raises:
+            Error: The game has been stopped.
+        """
         with self._changed:
             if not (self._thread or self.controls.wants_stop.is_set()):
                 return self._produce()
@@ -229,13 +262,20 @@ class Game:
             return frame
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Wait until the game is stopped, and say if it has been. Raises what the callback
-        raised."""
+        """Wait until the game is stopped. If the callback raised an exception, raise it here.
+
+        Args:
+            timeout: The most seconds to wait. By default there is no limit.
+
+        Returns:
+            Whether the game has stopped.
+        """
         with self._changed:
             self._wait_for(lambda: not self._thread, timeout)
             return self._finished
 
     def stop(self) -> None:
+        """End the game, and wait for its thread."""
         self.controls.stop()
         if not self._thread:
             self._finish()

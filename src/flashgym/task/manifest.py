@@ -328,6 +328,15 @@ class Manifest(Schema):
         return Expression(text, self.variables)
 
     @property
+    def has_file(self) -> bool:
+        """Whether the game is a file. Otherwise the manifest itself describes all of it."""
+        return self.voxel is None
+
+    def bare(self) -> "Manifest":
+        """Return a manifest of the same game without a task."""
+        return Manifest(game=self.game, flash=self.flash, voxel=self.voxel)
+
+    @property
     def can_pay(self) -> bool:
         return any(each.weight or each.fall_weight for each in self.rewards.values())
 
@@ -374,7 +383,7 @@ class Manifest(Schema):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        if not self.voxel and "game" not in self.model_fields_set:
+        if self.has_file and "game" not in self.model_fields_set:
             raise ValueError("game is missing")
         for name in self.variables:
             if (

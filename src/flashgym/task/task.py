@@ -8,7 +8,7 @@ import math
 import numbers
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from flashgym.errors import Error
 from flashgym.machine import Machine, Snapshot
@@ -21,7 +21,6 @@ from flashgym.task.script import ScriptPlayer
 from flashgym.task.state_files import unpack_state
 
 RewardFunction: TypeAlias = Callable[[Values, Values], float]
-TaskState: TypeAlias = tuple[Snapshot, dict[str, Any], list[Any], str | None, Values]
 FUNCTION_TERM = "function"
 
 
@@ -42,6 +41,16 @@ def _with_changes(values: Any, before: Any, names: set[str]) -> Any:
     if not names:
         return values
     return values | {f"{CHANGE}({name})": values[name] - before[name] for name in names}
+
+
+class TaskState(NamedTuple):
+    """A task at one moment."""
+
+    machine: Snapshot
+    memories: dict[str, Any]  # of the reward terms
+    scripts: list[Any]
+    ended_by: str | None
+    scored: Values  # the variables that were last paid for
 
 
 class Task:
@@ -281,7 +290,7 @@ class Task:
     def snapshot(self) -> TaskState:
         memories = {name: copy.copy(term.memory) for name, term in self._terms.items()}
         scripts = self._scripts.snapshot() if self._scripts else []
-        return self.machine.snapshot(), memories, scripts, self.ended_by, self._scored
+        return TaskState(self.machine.snapshot(), memories, scripts, self.ended_by, self._scored)
 
     def restore(self, state: TaskState) -> None:
         machine, memories, scripts, ended_by, scored = state

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from flashgym._util.pictures import scaled
-from flashgym.errors import Error, VariableError, suggest
+from flashgym.errors import Error, VariableError
 from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_number, check_whole_number
 from flashgym.voxel import drawing, malmo, rules
 from flashgym.voxel.worlds import Landscape, Worlds
@@ -28,7 +28,7 @@ class VoxelMachine(Machine):
         super().__init__()
         self.identity = self.sha256 = hashlib.sha256(repr(landscape).encode()).hexdigest()
         self._worlds = Worlds(landscape, 1)
-        self.heights, self._state = self._worlds.heights[0], self._worlds.states[0]
+        self.heights, self.state = self._worlds.heights[0], self._worlds.states[0]
         self._side = drawing.square_size(self.heights)
         self.size = self._side * self.heights.shape[1], self._side * self.heights.shape[0]
         self._terrain: Image.Image | None = None
@@ -42,7 +42,7 @@ class VoxelMachine(Machine):
         self._note_state()
 
     def _note_state(self) -> None:
-        self._values = values = self._state.tolist()
+        self._values = values = self.state.tolist()
         square = int(values[rules.X]), int(values[rules.Y])
         if not self.path or self.path[-1] != square:
             self.path.append(square)
@@ -53,25 +53,24 @@ class VoxelMachine(Machine):
         self._note_state()
         self.frames += 1
 
-    def observation(self) -> NDArray[np.float32]:
+    def features(self) -> NDArray[np.float32]:
         seen: NDArray[np.float32] = self._worlds.observe()[0]
         return seen
 
     def cheapest_actions(self) -> list[int]:
-        """From here to the goal."""
         from flashgym.voxel.planner import cheapest_actions
 
-        return cheapest_actions(self.heights, self._state)
+        return cheapest_actions(self.heights, self.state)
 
     def malmo_mission(self, max_steps: int = 500) -> str:
         """This map and goal, as XML for Project Malmo."""
         radius = self._worlds.landscape.view_radius
-        return malmo.mission(self.heights, self._state, radius, max_steps)
+        return malmo.mission(self.heights, self.state, radius, max_steps)
 
     def _draw(self, size: Size, grayscale: bool) -> Pixels:
         self.check_open()
         self._terrain = self._terrain or drawing.draw_terrain(self.heights)
-        image = drawing.draw_path(self._terrain, self._side, self._state, self.path)
+        image = drawing.draw_path(self._terrain, self._side, self.state, self.path)
         return scaled(np.array(image), size, grayscale)
 
     def _field(self, path: object) -> int:
@@ -89,11 +88,8 @@ class VoxelMachine(Machine):
 
         return read_all
 
-    def explain_absence(self, path: str) -> str:
-        return f"No variable has the path {path!r}. {suggest(path, rules.FIELDS)}"
-
     def write(self, path: str, value: Value) -> None:
-        field, number, state = self._field(path), check_number(path, value), self._state
+        field, number, state = self._field(path), check_number(path, value), self.state
         rows, columns = self.heights.shape
         sides = {rules.X: columns, rules.GOAL_X: columns, rules.Y: rows, rules.GOAL_Y: rows}
         allowed = range(1, sides[field] - 1) if field in sides else range(-(2**31), 2**31)
@@ -112,10 +108,10 @@ class VoxelMachine(Machine):
 
     def _save(self) -> Any:
         self.check_open()
-        return self.heights.copy(), self._state.copy(), tuple(self.path)
+        return self.heights.copy(), self.state.copy(), tuple(self.path)
 
     def _load(self, state: Any) -> None:
         self.check_open()
-        self.heights[:], self._state[:], path = state
+        self.heights[:], self.state[:], path = state
         self._terrain, self.path = None, list(path)
         self._note_state()

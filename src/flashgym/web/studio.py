@@ -22,7 +22,7 @@ from flashgym.library.games import FoundGame, find_game
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.machine import ABSENT
 from flashgym.play.human import for_a_person
-from flashgym.task.manifest import FORMAT, Manifest
+from flashgym.task.manifest import FORMAT
 from flashgym.task.manifest_files import parse_manifest
 from flashgym.task.readings import guess_number
 from flashgym.task.retro.files import variable_name
@@ -57,8 +57,7 @@ class Studio(PlaySession):
     def do_first_screen(self, _: dict[str, Any]) -> None:
         """Play with no start script and no ending."""
         found = self._found
-        bare = Manifest(**{key: getattr(found.manifest, key) for key in ("game", "flash", "voxel")})
-        self._open(FoundGame(found.name, bare, found.path))
+        self._open(FoundGame(found.name, found.manifest.bare(), found.path))
 
     def do_restart(self, _: dict[str, Any]) -> None:
         self.env.reset()

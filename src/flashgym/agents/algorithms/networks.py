@@ -140,7 +140,7 @@ class Encoder(nn.Module):
                 continue
             self.inputs[name] = (
                 TerrainInputs(dtype)
-                if interface.is_terrain
+                if interface.features.kind == "terrain"
                 else _VariableInputs(shape, is_picture=False)
             )
             count = self.inputs[name](torch.zeros(1, *shape)).numel()

@@ -24,13 +24,12 @@ class TabularAgent(Agent):
         super().__init__(interface, seed)
         if "variables" not in interface.observations:
             raise Error('q learns from variables, not pixels. Use obs="variables", or dqn.')
+        names = interface.features.names
         for name in settings.variables:
-            if name not in interface.variables:
-                raise Error(f"There is no variable {name!r}. {suggest(name, interface.variables)}")
+            if name not in names:
+                raise Error(f"There is no variable {name!r}. {suggest(name, names)}")
         self._settings = settings
-        self._columns = [
-            interface.variables.index(name) for name in settings.variables or interface.variables
-        ]
+        self._columns = [names.index(name) for name in settings.variables or names]
         self._actions = list_actions(interface.actions, "q")
         self.edges: Sequence[Sequence[float]] = []
         """Where each variable's range is cut. Unless given, random play is cut into equal

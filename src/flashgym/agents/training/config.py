@@ -87,7 +87,7 @@ class RunConfig(Schema):
 
 def spaces_of(env: GameEnv) -> EnvSpaces:
     parts = name_parts(env.observation_space)
-    return EnvSpaces(parts, env.action_space, env.observer.names, bool(env.manifest.voxel))
+    return EnvSpaces(parts, env.action_space, env.observer.features)
 
 
 def describe(env: GameEnv) -> dict[str, str]:
@@ -96,9 +96,7 @@ def describe(env: GameEnv) -> dict[str, str]:
         "pixels": "{}x{} ".format(*options.size)
         + ("grey" if options.grayscale else "colour")
         + " pixels",
-        "variables": f"the blocks within {voxel.view_radius} squares"
-        if (voxel := env.manifest.voxel)
-        else f"the variables {', '.join(env.observer.names)}",
+        "variables": env.observer.features.description,
     }
     choices = "; ".join(
         ", ".join("+".join(sorted(buttons)) or "nothing" for buttons in group)

@@ -29,6 +29,7 @@ from flashgym.env.game_env import GameEnv, make
 from flashgym.env.replay.format import SUFFIX, Replay
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
+from flashgym.library.machines import native_features
 from flashgym.machine import Size
 
 DEFAULT_MINUTES = 10
@@ -117,7 +118,8 @@ def make_config(request: TrainingRequest, budget: Budget, folder: Path, device: 
         raise Error(f"Name the game to train on: {folder} has no run to resume.")
     algo, options = request.algo or "ppo", request.options
     found = find_game(request.game)
-    usual = "terrain" if found.manifest.voxel else "cpu" if device == "cpu" else "gpu"
+    features = native_features(found.manifest)
+    usual = features.kind if features else "cpu" if device == "cpu" else "gpu"
     preset = request.preset or (usual if algo in PRESETS[usual] else "cpu")
     settings = choose_settings(algo, preset, request.settings)
     if isinstance(settings, JerkSettings) and "actions" in options:

@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 from pydantic import Field
@@ -16,6 +16,7 @@ from flashgym.agents.agent import Tensors
 from flashgym.agents.policy import Policy
 from flashgym.agents.training.config import FORMAT, RunConfig, spaces_of
 from flashgym.env.game_env import GameEnv, make
+from flashgym.env.keywords import EnvOptions
 from flashgym.env.replay.states import find_recorded_game
 from flashgym.errors import Error, needs_extra, suggest
 from flashgym.library.games import FoundGame
@@ -43,6 +44,8 @@ class TrainingState(Schema):
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """What a run saves: how far it has come, the agent's tensors, and data for its pictures."""
+
     state: TrainingState
     tensors: Tensors
     best_actions: Any  # of the best episode so far
@@ -50,7 +53,15 @@ class Checkpoint:
 
 
 class Run:
-    """A run's folder, opened to use what was learned there."""
+    """The folder of a training run, opened to use what was learned there.
+
+    Args:
+        folder: The `out` of `train`.
+        config: The configuration of a run that is only beginning. Leave it out.
+
+    Raises:
+        Error: The folder holds no run, or one from a newer flashgym.
+    """
 
     def __init__(self, folder: str | os.PathLike[str], config: RunConfig | None = None) -> None:
         self.folder = Path(folder).expanduser()
@@ -64,17 +75,28 @@ class Run:
         )
 
     def save_config(self) -> None:
+        """Write `run.json`."""
         text = self.config.model_dump_json(indent=1, exclude_unset=True)
         write_atomically(self.folder / CONFIG_NAME, text.encode())
 
     def find_game(self) -> FoundGame:
+        """Return the run's game. Raise `Error` if its file cannot be found."""
         config = self.config
         beside = self.folder / config.game
         return find_recorded_game(config, config.game, beside if beside.exists() else None)
 
-    def make_env(self, game: FoundGame | None = None, **options: Any) -> GameEnv:
-        """The environment as it was trained on, but for these options."""
-        env = make(game or self.find_game(), **{"state": self.config.after, **options})
+    def make_env(self, game: FoundGame | None = None, **options: Unpack[EnvOptions]) -> GameEnv:
+        """Make the environment that the agent was trained on.
+
+        Args:
+            game: The game, if its file has moved. Usually, leave it out.
+            **options: Options of `make` that are to differ from those of the run.
+
+        Raises:
+            Error: The game's file is missing, or is not the one that the run was trained on.
+        """
+        options.setdefault("state", self.config.after)
+        env = make(game or self.find_game(), **options)
         if env.machine.sha256 != self.config.sha256:
             env.close()
             raise Error(
@@ -84,10 +106,11 @@ class Run:
         return env
 
     def checkpoint_path(self, name: str) -> Path:
+        """Return the file of the checkpoint `name`, such as `"latest"` or `"best"`."""
         return self.folder / "checkpoints" / f"{name}.safetensors"
 
     def save_checkpoint(self, name: str, checkpoint: Checkpoint) -> None:
-        """One file holds the tensors and, in its header, the JSON, so the two always agree."""
+        """Write a checkpoint. One file holds its tensors and its JSON, so the two always agree."""
         tensors = checkpoint.tensors | {
             _BEST_ACTIONS: checkpoint.best_actions,
             _VISITS: checkpoint.visits,
@@ -99,6 +122,7 @@ class Run:
         write_atomically(self.checkpoint_path(name), data)
 
     def load_checkpoint(self, name: str) -> Checkpoint:
+        """Read the checkpoint `name`. Raise `Error` if it is missing or damaged."""
         if not (path := self.checkpoint_path(name)).is_file():
             names = [each.stem for each in path.parent.glob("*.safetensors")]
             raise Error(f"{self.folder} has no checkpoint {name!r}. {suggest(name, names)}")
@@ -112,6 +136,18 @@ class Run:
         return Checkpoint(validate(TrainingState, state, str(path)), tensors, best_actions, visits)
 
     def policy(self, checkpoint: str = "latest", greedy: bool = False) -> Policy:
+        """Load the trained agent, to call it in a loop of your own.
+
+        Args:
+            checkpoint: `"latest"`, or `"best"` for the one with the best recent score.
+            greedy: Whether to always take the action that the agent rates highest.
+
+        Returns:
+            A function from an observation to an action. Call its `reset` with each episode.
+
+        Raises:
+            Error: The checkpoint is missing or damaged.
+        """
         with self.make_env() as env:
             interface = spaces_of(env)
         agent = self.config.make_agent(interface, "cpu", self.load_checkpoint(checkpoint).tensors)

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from flashgym._util.folders import LOCK_NAME, alone_in
 from flashgym._util.processes import usable_cores
@@ -23,6 +23,7 @@ from flashgym.agents.training.trainer import (
     TrainingInterrupted,
     TrainingResult,
 )
+from flashgym.env.keywords import TaskOptions, with_keywords
 from flashgym.env.options import given_options
 from flashgym.errors import Error, needs_extra
 from flashgym.library.games import GameName, find_game
@@ -80,6 +81,7 @@ def _learning_here(
         yield collector, agent.learn(collector)
 
 
+@with_keywords(TaskOptions)
 def train(
     game: GameName | None,
     out: str | os.PathLike[str],
@@ -96,22 +98,51 @@ def train(
     resume: bool = False,
     checkpoint_seconds: float = 60,
     report: Report = no_report,
-    **options: Any,
+    **options: Unpack[TaskOptions],
 ) -> TrainingResult:
-    """Train an agent, and keep the run in the folder `out`. The options are those of `make`.
+    """Train an agent, and keep its logs, checkpoints and pictures in a folder.
 
-    algo="ppo": or "a2c", "dqn", "q" or "jerk".
-    steps, minutes: the budget, by default ten minutes. It includes what a resumed run has spent.
-    preset: "cpu", "gpu", "terrain" or "paper"; by default, what suits. `settings` changes it.
-    ray: the address of a cluster, or "local".
-    resume: go on with the run in `out`, if there is one. `game` may then be None.
+    This needs the extra `train`.
+
+    Args:
+        game: A game, as for `make`. It may be None if a run is resumed.
+        out: The run's folder. It must be new or empty, unless a run is resumed.
+        algo: `"ppo"` (the default), `"a2c"`, `"dqn"`, `"q"` or `"jerk"`.
+        steps: The most steps to train for, counting those of a resumed run.
+        minutes: The most minutes to train for, likewise. Without either limit it is 10.
+        seed: The seed of the agent and of its episodes. The default is 0.
+        preset: `"cpu"`, `"gpu"`, `"terrain"` or `"paper"`. By default, the one that suits.
+        settings: Hyperparameters that are to differ from the preset's, by name.
+        device: PyTorch's device. `"auto"` takes a GPU if there is one.
+        workers: The processes that play. By default there is one for each core.
+        ray: The address of a Ray cluster to train on, or `"local"`.
+        resume: Whether to go on with the run in `out`, if there is one.
+        checkpoint_seconds: The time between checkpoints.
+        report: Called now and then with a message, and the share of the budget that is spent.
+        **options: The options of `make`.
+
+    Returns:
+        How far the run came, and its recent score.
+
+    Raises:
+        Error: An argument is wrong, the folder is in use, or the game gives no reward.
+        GameCrash: The game crashed in half of the recent episodes, or more.
+        KeyboardInterrupt: Training was interrupted. The run is saved, and the exception's `result`
+            says how far it came.
+
+    Example:
+        ```python
+        result = flashgym.train("Flash/Juggle-v0", "run", "dqn", minutes=2)
+        print(result.recent_score)
+        ```
     """
     began, folder = time.monotonic(), Path(out).expanduser()
     check_number("checkpoint_seconds", checkpoint_seconds, minimum=0)
     budget = validate(Budget, {"steps": steps, "minutes": minutes}, "The budget")
-    options = given_options(options)
     algo, preset = algo and algo.lower(), preset and preset.lower()
-    request = TrainingRequest(game, algo, seed, preset, normal_keys(settings or {}), options)
+    request = TrainingRequest(
+        game, algo, seed, preset, normal_keys(settings or {}), given_options(options)
+    )
     device = choose_device(device)
     if run := _check_folder(folder, resume):
         _check_unchanged(run, request)

@@ -37,6 +37,8 @@ class EpisodeSource(Protocol):
 
 @dataclass(frozen=True)
 class TrainingResult:
+    """What `train` returns: how far a run has come."""
+
     folder: str
     steps: int
     episodes: int

@@ -79,7 +79,7 @@ def list_differences(replay: Replay, machine: Machine, game: GameName | None) ->
     named: Manifest = configure(found, {})
     recorded, expected = (each.model_dump(include=_COMPARED) for each in (replay.manifest, named))
     differences = list(_compare("", recorded, expected))
-    if not named.voxel:
+    if named.has_file:
         with found.start(seed=0) as own:
             if own.sha256 != replay.sha256:
                 differences.insert(0, "it is of another file")

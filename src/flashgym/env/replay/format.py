@@ -1,5 +1,4 @@
-"""Replays: an episode as its seed and inputs, with checksums that show whether it plays the
-same."""
+"""The replay file: an episode as its seed, its inputs, and a checksum for each step."""
 
 import gzip
 import hashlib
@@ -35,6 +34,11 @@ class Call(Schema):
 
 
 class Replay(Schema):
+    """A recorded episode. It holds the task and the inputs, but no part of the game's file.
+
+    `GameEnv.replay` makes one. Given to `make` as `state`, it is where episodes start.
+    """
+
     model_config = ConfigDict(ser_json_inf_nan="constants")  # which a call may write
 
     format: Count = FORMAT
@@ -51,9 +55,18 @@ class Replay(Schema):
 
     @property
     def steps(self) -> int:
+        """The number of steps in the episode."""
         return len(self.checksums) - 1
 
     def until(self, step: int) -> "Replay":
+        """Return the replay of the first steps only.
+
+        Args:
+            step: The last step to keep. With 0, only the start is left.
+
+        Raises:
+            Error: The replay has no such step.
+        """
         if not 0 <= step <= self.steps:
             raise Error(f"The replay has {self.steps} steps, so it has no step {step}.")
         if step == self.steps:
@@ -64,16 +77,34 @@ class Replay(Schema):
         )
 
     def encode(self) -> bytes:
+        """Return the bytes of the replay's file, which is gzipped JSON."""
         # Only what was given is kept, so that the manifest passes its checks again.
         return gzip.compress(self.model_dump_json(exclude_unset=True).encode(), mtime=0)
 
     def digest(self) -> str:
+        """Return the SHA-256 of the replay's file."""
         return hashlib.sha256(self.encode()).hexdigest()
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the replay to a file, replacing any that is there.
+
+        Args:
+            path: The file. Its usual suffix is `.replay`.
+
+        Raises:
+            Error: The file cannot be written.
+        """
         write_atomically(Path(path), self.encode())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
+        """Read a replay.
+
+        Args:
+            path: A file that `save` wrote.
+
+        Raises:
+            Error: The file is missing, damaged, too large, or from a newer flashgym.
+        """
         text = read_packed(path, str(path), "a replay", MAX_SIZE)
         return parse_stored(cls, text, str(path), "a replay", FORMAT)

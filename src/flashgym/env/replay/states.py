@@ -34,7 +34,7 @@ def find_recorded_game(recorded: ReplayOrRun, name: str, game: GameName | None) 
         path, folder = found.path, found.folder or folder
     elif entry := store.by_hash(recorded.sha256, recorded.manifest.id):
         path = entry.path
-    elif not ((path := folder / Path(file).name).is_file() or recorded.manifest.voxel):
+    elif not (path := folder / Path(file).name).is_file() and recorded.manifest.has_file:
         raise Error(
             f"This needs the file {file} (SHA-256 {recorded.sha256})."
             " Import it with `flashgym games import`, or name it with --game."

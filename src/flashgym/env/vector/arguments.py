@@ -5,13 +5,9 @@ from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from numpy.typing import NDArray
 
-from flashgym.env.game_env import Info
 from flashgym.errors import Error
 from flashgym.machine import check_whole_number
-
-Steps = tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]
 
 
 def parse_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -1,51 +1,54 @@
-"""`make_vec`"""
+"""`make_vec`, the usual way to make a vector environment."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
-from flashgym.env.game_env import GameEnv, make
-from flashgym.env.vector.arguments import parse_autoreset_mode
+from gymnasium.vector import AutoresetMode
+
+from flashgym.env.keywords import EnvOptions, with_keywords
 from flashgym.env.vector.vector_env import GameVectorEnv
-from flashgym.library import catalog
-from flashgym.library.games import GameName, find_game
-from flashgym.machine import check_whole_number
-
-# With any of these, each world needs an environment of its own.
-_SEPARATE = ("workers", "state", "record", "reward_function", "render_mode")
+from flashgym.library.games import GameName
 
 
-def _has_the_plain_task(env: GameEnv) -> bool:
-    """The one whose rewards and ending are those of the rules, whatever the weights."""
-    parts = {
-        "options": {"obs", "frameskip", "sticky"},
-        "rewards": {"__all__": {"kind", "of", "when", "fall_weight"}},
-        **dict.fromkeys(("variables", "start", "prompts", "actions", "end"), True),
-    }
-    plain = catalog.shipped_manifest("Voxel/Flat-v0")
-    return env.manifest.model_dump(include=parts) == plain.model_dump(include=parts)  # type: ignore[arg-type]
-
-
+@with_keywords(EnvOptions)
 def make_vec(
-    game: GameName | Sequence[GameName], num_envs: int | None = None, **options: Any
-) -> Any:
-    """Make `num_envs` environments of a game, or of a list of games taken in turn.
+    game: GameName | Sequence[GameName],
+    num_envs: int | None = None,
+    *,
+    workers: int | None = None,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    frame_stack: int = 1,
+    **options: Unpack[EnvOptions],
+) -> GameVectorEnv:
+    """Make several environments that are stepped together.
 
-    Options, besides those of `make`:
-        workers: processes to run them in; by default one for each core, and with 0 this one.
-        autoreset_mode="next_step": or "same_step", or "disabled", as in Gymnasium.
-        frame_stack=1: with more, each observation is the latest so many, on a new first axis.
+    Args:
+        game: A game, as for `make`, or a list of games that the environments take in turn.
+        num_envs: The number of environments. By default there is one for each game.
+        workers: The number of processes that run them. By default there is one for each core.
+            With 0 they run in this process. The results do not depend on it.
+        autoreset_mode: `"next_step"`, `"same_step"` or `"disabled"`, as in Gymnasium.
+        frame_stack: With more than 1, an observation is the latest so many, on a new first axis.
+        **options: The options of `make`. They apply to every environment.
+
+    Returns:
+        A Gymnasium vector environment. Close it to end its workers.
+
+    Raises:
+        Error: A game cannot be found or started, an option is wrong, or the games differ in their
+            observations or actions.
+
+    Example:
+        ```python
+        envs = flashgym.make_vec("Flash/Juggle-v0", num_envs=8)
+        observations, info = envs.reset(seed=0)
+        ```
     """
-    if isinstance(game, Sequence) and not isinstance(game, str):
-        return GameVectorEnv(game, num_envs, **options)
-    found, rest = find_game(game), dict(options)
-    mode = parse_autoreset_mode(rest.pop("autoreset_mode", "next_step"))
-    is_separate = any(rest.pop(each, None) for each in _SEPARATE)
-    depth = check_whole_number("frame_stack", rest.pop("frame_stack", 1), minimum=1)
-    if found.manifest.voxel and not is_separate:
-        from flashgym.env.vector.terrain_env import TerrainVectorEnv
-
-        count = check_whole_number("num_envs", 1 if num_envs is None else num_envs, minimum=1)
-        with make(found, **rest) as env:
-            if _has_the_plain_task(env):
-                return TerrainVectorEnv(env, count, mode, depth)
-    return GameVectorEnv(found, num_envs, **options)
+    return GameVectorEnv(
+        game,
+        num_envs,
+        workers=workers,
+        autoreset_mode=autoreset_mode,
+        frame_stack=frame_stack,
+        **options,
+    )

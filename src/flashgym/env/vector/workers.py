@@ -17,7 +17,7 @@ from gymnasium.vector import AutoresetMode
 
 from flashgym._util.processes import main_hidden
 from flashgym.env.vector.buffers import ObservationBuffer
-from flashgym.env.vector.group import Answers, Group, WorkerRequest
+from flashgym.env.vector.slots import Answers, Group, WorkerRequest
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame
 

@@ -1,4 +1,4 @@
-"""The environments of one worker: resetting them when due, and surviving their crashes."""
+"""The environments of one worker, and the requests that it serves."""
 
 import copy
 import functools
@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from flashgym.env.game_env import EnvSnapshot, Info, make
+from flashgym.env.vector.batch import Autoreset, EnvCall
 from flashgym.env.vector.buffers import ObservationBuffer
 from flashgym.errors import Error, GameCrash
 from flashgym.library.games import FoundGame
@@ -26,13 +27,12 @@ class StepResult(NamedTuple):
 class SlotSnapshot:
     env: EnvSnapshot | None  # None if its game had crashed
     generator: np.random.Generator
-    is_over: bool
+    latest: StepResult
     observations: Any
-    info: Info
 
 
-class Slot:
-    """One environment, whose observations go into a buffer."""
+class Slot(Autoreset[bool]):
+    """One environment of a vector environment. Its observations go into a shared buffer."""
 
     def __init__(
         self,
@@ -42,55 +42,63 @@ class Slot:
         buffer: ObservationBuffer,
         mode: AutoresetMode,
     ) -> None:
-        self.env = make(game, **options)
-        self._index = index
-        self._buffer = buffer
-        self._mode = mode
-        self._is_over = False
-        self._info: Info = {}
+        self.env, self.mode = make(game, **options), mode
+        self._index, self._buffer = index, buffer
+        self._latest = StepResult(0.0, False, False, {})
 
     def reset(self, seed: int | None) -> Info:
-        observation, self._info = self.env.reset(seed=seed)
+        observation, info = self.env.reset(seed=seed)
         self._buffer.fill(self._index, observation)
-        self._is_over = False
-        return self._info
+        self._latest = StepResult(0.0, False, False, info)
+        return info
 
-    def step(self, action: Any) -> StepResult:
-        if self._is_over and self._mode is AutoresetMode.NEXT_STEP:
-            return StepResult(0.0, False, False, self.reset(None))
-        if "error" in self._info:  # like one that has terminated, it stands still until its reset
-            return StepResult(0.0, False, True, self._info)
+    def step(self, action: Any) -> tuple[float, bool, bool, Info]:
+        return self.step_with_autoreset(action, True)
+
+    def _is_over(self) -> bool:
+        return self._latest.terminated or self._latest.truncated
+
+    def _restart(self, which: bool) -> None:
+        if which:
+            self.reset(None)
+
+    def _advance(self, actions: Any, which: bool) -> None:
+        # Like an environment that has terminated, a crashed one stands still until its reset.
+        if not which or "error" in self._latest.info:
+            return
         try:
-            observation, reward, terminated, truncated, info = self.env.step(action)
+            observation, *result = self.env.step(actions)
             self._buffer.push(self._index, observation)
+            self._latest = StepResult._make(result)
         except GameCrash as crash:
             # The observation stays the last that the game gave.
-            reward, terminated, truncated, info = 0.0, False, True, {"error": str(crash)}
-        self._is_over, self._info = terminated or truncated, info
-        if self._is_over and self._mode is AutoresetMode.SAME_STEP:
-            ending = {"final_obs": self._buffer.read(self._index), "final_info": info}
-            info = self.reset(None) | ending
-        return StepResult(reward, terminated, truncated, info)
+            self._latest = StepResult(0.0, False, True, {"error": str(crash)})
+
+    def _result(self, which: bool) -> StepResult:
+        return self._latest
+
+    def _ending(self, which: bool) -> Info:
+        if not which:
+            return {}
+        return {"final_obs": self._buffer.read(self._index), "final_info": self._latest.info}
 
     def snapshot(self, _: None) -> SlotSnapshot:
-        env = None if "error" in self._info else self.env.snapshot()
+        env = None if "error" in self._latest.info else self.env.snapshot()
         generator = copy.deepcopy(self.env.np_random)
-        return SlotSnapshot(
-            env, generator, self._is_over, self._buffer.read(self._index), self._info
-        )
+        return SlotSnapshot(env, generator, self._latest, self._buffer.read(self._index))
 
     def restore(self, snapshot: SlotSnapshot) -> Info:
         if snapshot.env:
             self.env.restore(snapshot.env)
-        self.env.np_random = copy.deepcopy(snapshot.generator)
+        else:
+            self.env.np_random = copy.deepcopy(snapshot.generator)
         self._buffer.fill(self._index, snapshot.observations)
-        self._is_over, self._info = snapshot.is_over, snapshot.info
-        return self._info
+        self._latest = snapshot.latest
+        return self._latest.info
 
-    def call(self, request: tuple[str, tuple[Any, ...], dict[str, Any]]) -> Any:
-        name, arguments, keywords = request
-        attribute = getattr(self.env, name)
-        return attribute(*arguments, **keywords) if callable(attribute) else attribute
+    def apply(self, call: EnvCall) -> Any:
+        function, arguments = call
+        return function(self.env, *arguments)
 
 
 class WorkerRequest(NamedTuple):
@@ -104,6 +112,8 @@ Answers = dict[int, Any]
 
 
 class Group:
+    """The slots of one worker. Each is made by the first request for it."""
+
     def __init__(
         self,
         games: Mapping[int, FoundGame],

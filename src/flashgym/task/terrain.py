@@ -1,7 +1,9 @@
-"""A user's heightmap, carried in the manifest so that replays and runs need no other file."""
+"""The options of the Voxel games. A heightmap is copied into the manifest, so that replays and
+runs need no other file."""
 
 import os
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,11 @@ import numpy as np
 from PIL import Image
 
 from flashgym._util.folders import named_in
+from flashgym._util.schema import validate
 from flashgym.errors import Error
-from flashgym.task.manifest import MAX_HEIGHT, MAX_MAP_SIDE, Voxel
+from flashgym.task.manifest import MAX_HEIGHT, MAX_MAP_SIDE, Manifest, Voxel
 
+_OPTIONS = [name for name in Voxel.model_fields if name != "heights"]
 PNG_HEIGHT = 16  # blocks from black to white, at a roughness of 1
 
 
@@ -50,3 +54,16 @@ def with_heightmap_read(voxel: Voxel, folder: Path) -> Voxel:
         )
     heights = (blocks - blocks.min()).astype(int).tolist()
     return voxel.model_copy(update={"heightmap": None, "heights": heights})
+
+
+def terrain_changes(manifest: Manifest, options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Return the changes to a manifest that the Voxel options among those of `make` ask for."""
+    given = {name: options[name] for name in _OPTIONS if name in options}
+    if not manifest.voxel:
+        if given:
+            raise Error(f"{next(iter(given))} is an option of the Voxel games only.")
+        return {}
+    if isinstance(given.get("heightmap"), str | os.PathLike):
+        given["heightmap"] = str(Path(given["heightmap"]).expanduser().absolute())
+    voxel = validate(Voxel, dict(manifest.voxel) | given, "make()")
+    return {"voxel": with_heightmap_read(voxel, folder)}

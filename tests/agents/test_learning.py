@@ -83,7 +83,9 @@ def test_only_a_truncated_episode_has_a_future(algo, ending, value, game_folder,
 
     run = flashgym.Run(out)
     agent = run.policy().agent
-    with open_collector(run.find_game(), {}, run.config.chosen, itertools.count(), 0) as collector:
+    with open_collector(
+        run.find_game(), {}, run.config.algo_settings, itertools.count(), 0
+    ) as collector:
         seen = collector.observations
         assert getattr(collector.step(np.zeros(collector.count, int)), ending).all()
     with torch.no_grad():

@@ -202,8 +202,8 @@ def test_boards_rank_each_entrants_best_and_keep_the_kinds_apart(tmp_path):
         ("refereed", "c", 20, 80), ("refereed", "d", 0, 0), ("human", "e", 55, 55),
     ]:  # fmt: skip
         entry = boards.begin(contest, kind, name, "agent")
-        boards.keep_scores(entry, (first + second) / 2, {"one": first, "two": second}, "verified")
-    boards.keep_scores(boards.begin(contest, "refereed", "f", "agent"), 99, {}, "playing")
+        boards.save_scores(entry, (first + second) / 2, {"one": first, "two": second}, "verified")
+    boards.save_scores(boards.begin(contest, "refereed", "f", "agent"), 99, {}, "playing")
     rows = boards.board(contest, "refereed")
     assert [(row["rank"], row["id"]) for row in rows] == [(1, 2), (1, 3), (3, 4), (4, 5)]
     assert [row["id"] for row in boards.board(contest, "refereed", "two")] == [1, 4, 3, 5]

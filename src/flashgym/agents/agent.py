@@ -1,4 +1,4 @@
-"""What every algorithm offers to training and to evaluation."""
+"""The interface that every algorithm implements, and a random agent."""
 
 import itertools
 import math
@@ -30,7 +30,7 @@ NO_FEATURES = Features("variables", [], "no variables")
 
 @dataclass(frozen=True)
 class EnvSpaces:
-    """What an agent needs to know of its environment."""
+    """An environment's observation and action spaces, as an agent needs them."""
 
     observations: dict[str, spaces.Box]  # of one frame
     actions: spaces.Space[Any]
@@ -38,8 +38,10 @@ class EnvSpaces:
 
 
 class Agent(ABC):
+    """The base class of the learning algorithms."""
+
     statistics: tuple[str, ...] = ()
-    """The names of the figures that `learn` yields."""
+    """The names of the statistics that `learn` yields."""
 
     def __init__(self, interface: EnvSpaces, seed: int) -> None:
         self.interface = interface
@@ -56,17 +58,27 @@ class Agent(ABC):
     def act(
         self, observations: Observations, ages: NDArray[np.int_], greedy: bool = False
     ) -> NDArray[Any]:
-        """An action for each environment. Unless `greedy`, there may be chance in them."""
+        """Return an action for each environment.
+
+        Unless `greedy`, they may be sampled. `ages` holds the steps of each environment's episode
+        so far.
+        """
 
     @abstractmethod
-    def save(self) -> Tensors: ...
+    def save(self) -> Tensors:
+        """Return what the agent has learned, as named arrays for a checkpoint."""
 
     @abstractmethod
     def load(self, tensors: Tensors) -> None:
-        """Raises LookupError, ValueError or RuntimeError if they do not fit."""
+        """Restore what `save` returned.
+
+        Raise LookupError, ValueError or RuntimeError if the tensors do not fit.
+        """
 
 
 class RandomAgent(Agent):
+    """An agent that samples its actions uniformly, and learns nothing."""
+
     def reseed(self, seed: int) -> None:
         self.interface.actions.seed(seed)
 
@@ -84,7 +96,7 @@ class RandomAgent(Agent):
         return {}
 
     def load(self, tensors: Tensors) -> None:
-        """It has learned nothing."""
+        """Do nothing, since this agent has no learned state."""
 
 
 def play_seeds(
@@ -95,7 +107,7 @@ def play_seeds(
     seeds: Sequence[int],
     greedy: bool = False,
 ) -> list[Episode]:
-    """One at a time, so that an episode depends on its seed alone."""
+    """Play an episode for each seed. They run one at a time, so each depends on its seed alone."""
     alone = settings.model_copy(update={"envs": 1})
     with open_collector(game, options, alone, itertools.chain(seeds, [0]), workers=0) as collector:
         for done, seed in enumerate(seeds):
@@ -106,7 +118,7 @@ def play_seeds(
 
 
 def list_actions(space: spaces.Space[Any], algo: str) -> NDArray[np.int_]:
-    """Every action, for algorithms that keep a value for each."""
+    """Return every action of a discrete space, for algorithms that keep a value for each."""
     if isinstance(space, spaces.Discrete):
         sizes = [int(space.n)]
     elif isinstance(space, spaces.MultiDiscrete):

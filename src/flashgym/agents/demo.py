@@ -1,4 +1,4 @@
-"""Learn to balance in Juggle, in seconds."""
+"""The demo: tabular Q-learning learns to balance Juggle's ball, in seconds."""
 
 import time
 from dataclasses import dataclass
@@ -33,6 +33,8 @@ _GIF_SIZE, _GIF_FRAMESKIP, _GIF_SECONDS = (336, 336), 2, 15
 
 @dataclass(frozen=True)
 class DemoResult:
+    """The demo's scores and speed, and the paths of its pictures."""
+
     score_before: float
     score_after: float
     best_possible: float
@@ -49,7 +51,8 @@ def _mean_score(agent: Agent) -> float:
     return float(np.mean([each.score for each in episodes]))
 
 
-def _film(agent: Agent, frameskip: int, path: Path) -> None:
+def _save_gif(agent: Agent, frameskip: int, path: Path) -> None:
+    """Save a GIF of the agent playing the first test seed."""
     # More pictures than decisions, so that the ball moves smoothly.
     with make(GAME, obs="both", frameskip=_GIF_FRAMESKIP, size=_GIF_SIZE, grayscale=False) as env:
         seen, _ = env.reset(seed=TEST_SEEDS[0])
@@ -64,6 +67,7 @@ def _film(agent: Agent, frameskip: int, path: Path) -> None:
 
 
 def run_demo(folder: Path, seed: int, report: Report) -> DemoResult:
+    """Train the demo's agent, and save its GIF and learning curve in `folder`."""
     gif, curve = folder / "juggle.gif", folder / "learning-curve.png"
     report("Starting Juggle", 0)
     with make(GAME, **_OPTIONS) as env:
@@ -87,7 +91,7 @@ def run_demo(folder: Path, seed: int, report: Report) -> DemoResult:
     after = _mean_score(agent)
 
     report("Drawing the pictures", 0.9)
-    _film(agent, options.frameskip, gif)
+    _save_gif(agent, options.frameskip, gif)
     save_learning_curve(scores, before, "Tabular Q-learning on Juggle's first phase", curve)
     report("Done", 1)
     frames = steps * options.frameskip

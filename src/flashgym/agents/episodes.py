@@ -1,4 +1,4 @@
-"""The vector environment as agents see it: every episode has a seed, and is tallied."""
+"""Collect seeded episodes from a vector environment, for agents to learn from."""
 
 import contextlib
 import itertools
@@ -24,7 +24,10 @@ TEST_SEEDS = range(2**32)
 
 
 def training_seeds(seed: int, steps_so_far: int = 0) -> Iterator[int]:
-    """They lie beyond the test seeds, and a resumed run gets new ones."""
+    """Return an endless stream of episode seeds.
+
+    They lie beyond the test seeds, and a resumed run gets new ones.
+    """
     random = np.random.default_rng([seed, steps_so_far])
     return itertools.chain.from_iterable(
         random.integers(TEST_SEEDS.stop, 2**53, 256).tolist() for _ in itertools.count()
@@ -32,7 +35,7 @@ def training_seeds(seed: int, steps_so_far: int = 0) -> Iterator[int]:
 
 
 def name_parts(observed: Any) -> Any:
-    """An observation or its space, as a dict even if it has one part."""
+    """Return an observation or its space as a dict of parts, even if it has only one."""
     if isinstance(observed, dict | spaces.Dict):
         return dict(observed.items())
     return {"pixels" if observed.dtype == np.uint8 else "variables": observed}
@@ -40,6 +43,8 @@ def name_parts(observed: Any) -> Any:
 
 @dataclass(frozen=True)
 class Episode:
+    """A finished episode: its outcome, and the seed and actions that reproduce it."""
+
     seed: int
     score: float
     truncated: bool
@@ -50,6 +55,8 @@ class Episode:
 
 
 class Transitions(NamedTuple):
+    """The result of one step of every environment."""
+
     observations: Observations  # what the actions led to, even where that ended an episode
     rewards: NDArray[np.float64]
     terminated: NDArray[np.bool_]
@@ -57,18 +64,22 @@ class Transitions(NamedTuple):
 
 
 class EpisodeCollector:
+    """A wrapper of a vector environment that seeds, resets and records every episode.
+
+    `envs` must stack `depth` frames, and have autoreset disabled.
+    """
+
     def __init__(
         self, envs: VectorEnv[Any, Any, Any], depth: int, seeds: Iterator[int], visits: Visits
     ) -> None:
-        """`envs` stacks `depth` frames, and resets nothing by itself."""
         self._envs, self._depth, self._next_seeds = envs, depth, seeds
         self.visits = visits
         self.count = envs.num_envs
         self.steps = 0
         self.progress = 0.0
-        """The share of the budget that is spent, for schedules. The owner keeps it up."""
+        """The share of the budget that is spent, for schedules. The caller updates it."""
         self.finished: list[Episode] = []
-        """For the owner to empty."""
+        """The episodes that have ended. The caller empties this list."""
         self.ages = np.zeros(self.count, int)
         """The steps of each episode so far."""
         self._seeds: list[int | None] = [None] * self.count
@@ -79,10 +90,12 @@ class EpisodeCollector:
         self.restart(np.ones(self.count, bool))
 
     def _stacked(self, observed: Any) -> Observations:
+        """Return observations by part, with a stack axis even if the depth is 1."""
         parts = name_parts(observed).items()
         return {name: part if self._depth > 1 else part[:, None] for name, part in parts}
 
     def restart(self, which: NDArray[np.bool_]) -> None:
+        """Reset the environments in the mask `which`, each with a new seed."""
         for index in np.flatnonzero(which).tolist():
             self._seeds[index] = next(self._next_seeds)
         seeds: Any = self._seeds
@@ -93,13 +106,14 @@ class EpisodeCollector:
             totals[which] = 0
 
     def step(self, actions: NDArray[Any]) -> Transitions:
+        """Step every environment. Add episodes that end to `finished`, and start new ones."""
         observed, rewards, terminated, truncated, info = self._envs.step(actions)
         if self.ages.max() == self._actions.shape[1]:
             self._actions = np.concatenate([self._actions, self._actions], axis=1)
         self._actions[self._rows, self.ages] = actions
         self.ages += 1
         self.steps += self.count
-        self.visits.note(info)
+        self.visits.record(info)
         terms = info.get("reward_terms", {})
         for name, shares in terms.items():
             if f"_{name}" in terms:  # and so not itself one of Gymnasium's masks
@@ -137,6 +151,7 @@ def open_collector(
     seeds: Iterator[int],
     workers: int | None,
 ) -> Iterator[EpisodeCollector]:
+    """Yield a collector on a new vector environment of the game, which is closed afterwards."""
     depth = settings.frame_stack
     envs = make_vec(
         game,

@@ -68,6 +68,8 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class EvaluationJob:
+    """One worker's share of an evaluation: an agent, a game and the seeds to play."""
+
     game: FoundGame
     options: dict[str, Any]
     config: RunConfig
@@ -78,6 +80,7 @@ class EvaluationJob:
 
 
 def summarize(episodes: list[Episode]) -> Scores:
+    """Return the statistics of two or more episodes."""
     from scipy.special import stdtrit
 
     scores, count = np.array([each.score for each in episodes]), len(episodes)
@@ -106,7 +109,8 @@ def summarize(episodes: list[Episode]) -> Scores:
 
 
 def play_job(job: EvaluationJob) -> list[Episode]:
-    settings = job.config.chosen
+    """Build the job's agent, and play one episode for each of its seeds."""
+    settings = job.config.algo_settings
     with contextlib.ExitStack() as stack:
         agent: Agent = RandomAgent(job.interface, 0)
         if job.tensors is not None:
@@ -121,10 +125,11 @@ def play_job(job: EvaluationJob) -> list[Episode]:
 def _environment(
     run: Run, game: GameName | None, changes: Mapping[str, Any]
 ) -> tuple[FoundGame, dict[str, Any]]:
+    """Return the game to evaluate on, and the options of `make` for it."""
     config, changes = run.config, given_options(changes)
     found = run.find_game() if game is None else find_game(game)
     if game is not None and (found.manifest.rewards or found.scenario):
-        # Another game, or another manifest of this one. It is seen as the agent is used to.
+        # Another game, or another manifest of this one. Keep the agent's observation options.
         kept = storable(config.options)
         kept = {name: kept[name] for name in kept.keys() - {"state", "heightmap", "size"}}
         seen = config.manifest.options.model_dump(exclude={"max_steps"}, exclude_none=True)
@@ -136,6 +141,7 @@ def _environment(
 
 
 def _with_path_metrics(result: Evaluation, env: GameEnv, run: Run, out: Path) -> Evaluation:
+    """Return `result` with a Voxel game's path metrics added, and save their plots in `out`."""
     from flashgym.agents.reporting.csv_logs import EPISODES, read_columns
     from flashgym.agents.terrain import paths
 
@@ -205,22 +211,22 @@ def evaluate(
     seeds = TEST_SEEDS[check_whole_number("seed", seed, minimum=0) :]
     if len(seeds) < check_whole_number("episodes", episodes, minimum=2):
         raise Error(f"Test seeds end at {TEST_SEEDS.stop:,}. Choose a lower seed.")
-    found, chosen = _environment(opened, game, options)
-    with make(found, **chosen) as env:
+    found, env_options = _environment(opened, game, options)
+    with make(found, **env_options) as env:
         for part, offered in describe(env).items():
             if offered != (known := config.interface.get(part)):
                 raise Error(
                     f"The agent was trained with the {part} {known}, and {found.name} here has"
                     f" {offered}."
                 )
-        # Settled here, so that workers need no file but the game's.
-        interface, chosen = spaces_of(env), {"state": env.after}
+        # Resolved here, so that workers need no file but the game's.
+        interface, env_options = spaces_of(env), {"state": env.after}
         found, features = FoundGame(found.name, env.manifest, found.path), env.observer.features
 
     parts = min(episodes, max(_JOBS, usable_cores(), episodes // 50 if ray else 0))
     jobs = [
         EvaluationJob(
-            found, chosen, config, interface, tensors, greedy, seeds[start:episodes:parts]
+            found, env_options, config, interface, tensors, greedy, seeds[start:episodes:parts]
         )
         for tensors in (saved.tensors, None)
         for start in range(parts)
@@ -248,5 +254,5 @@ def evaluate(
     if features.kind != "terrain" or not {"distance", "cost"} <= found.manifest.variables.keys():
         return whole
     report("Finding the cheapest ways", 1)
-    with make(found, **chosen) as env:
+    with make(found, **env_options) as env:
         return _with_path_metrics(whole, env, opened, Path(out or opened.folder / "eval"))

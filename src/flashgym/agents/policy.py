@@ -1,4 +1,4 @@
-"""A trained agent, for a loop of the user's own."""
+"""A trained agent as a callable policy, for the user's own loop."""
 
 from typing import Any
 

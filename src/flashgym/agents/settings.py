@@ -1,4 +1,4 @@
-"""What can be set for each algorithm. The defaults are for pixels on a small CPU."""
+"""The hyperparameters of each algorithm. The defaults are for pixels on a small CPU."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -13,15 +13,20 @@ Positive = Annotated[Number, Field(gt=0)]
 
 
 def _split(value: Any) -> Any:
+    """Split a text at commas and spaces. Return any other value as it is."""
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 class Settings(Schema):
+    """The hyperparameters that every algorithm has."""
+
     envs: Annotated[Count, Field(le=65_536)] = 32
     frame_stack: Annotated[Count, Field(le=16)] = 1
 
 
 class NetworkSettings(Settings):
+    """The hyperparameters of every algorithm that trains a neural network."""
+
     frame_stack: Annotated[Count, Field(le=16)] = 2
     network: Annotated[Literal["small", "large"], AnyCase] = "small"
     standardize: bool = True  # the inputs and the rewards, by running statistics
@@ -33,6 +38,8 @@ class NetworkSettings(Settings):
 
 
 class ActorCriticSettings(NetworkSettings):
+    """The hyperparameters that PPO and A2C share."""
+
     rollout: Annotated[Count, Field(le=65_536)] = 64  # steps of each environment between updates
     gae_lambda: Share = 0.9
     entropy: Annotated[Number, Field(ge=0)] = 0.01
@@ -45,16 +52,22 @@ class ActorCriticSettings(NetworkSettings):
 
 
 class PpoSettings(ActorCriticSettings):
+    """The hyperparameters of PPO."""
+
     batch: Annotated[Count, Field(ge=2)] = 256
     epochs: Count = 3
     clip: Positive = 0.2
 
 
 class A2cSettings(ActorCriticSettings):
+    """The hyperparameters of A2C."""
+
     rollout: Annotated[Count, Field(le=65_536)] = 8
 
 
 class DqnSettings(NetworkSettings):
+    """The hyperparameters of DQN."""
+
     envs: Annotated[Count, Field(le=65_536)] = 16
     learning_rate: Positive = 5e-4
     last_learning_rate: Annotated[Number, Field(ge=0)] = 5e-5
@@ -70,6 +83,8 @@ class DqnSettings(NetworkSettings):
 
 
 class TabularSettings(Settings):
+    """The hyperparameters of tabular Q-learning."""
+
     envs: Annotated[Count, Field(le=65_536)] = 8
     variables: Annotated[list[str], BeforeValidator(_split)] = []
     bins: Annotated[Count, Field(ge=2, le=1000)] = 6  # for each variable
@@ -81,6 +96,8 @@ class TabularSettings(Settings):
 
 
 class JerkSettings(Settings):
+    """The hyperparameters of JERK."""
+
     envs: Annotated[Count, Field(le=65_536)] = 4
     forward: Texts = []
     back: Texts = []
@@ -139,10 +156,12 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
 
 
 def normal_keys(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the mapping with its keys in lower case, and underscores in place of hyphens."""
     return {key.lower().replace("-", "_"): value for key, value in changes.items()}
 
 
 def choose_settings(algo: str, preset: str, changes: dict[str, Any]) -> Settings:
+    """Return an algorithm's validated hyperparameters: the preset's, with `changes` applied."""
     if algo not in SETTINGS:
         raise Error(f"There is no algorithm {algo!r}. {suggest(algo, SETTINGS)}")
     if algo not in PRESETS.get(preset, {}):

@@ -41,6 +41,7 @@ def _flashgym(
 
 
 def main() -> None:
+    """Run the command line, and print expected errors without a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a title may not fit its encoding
     try:

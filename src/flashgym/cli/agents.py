@@ -1,4 +1,4 @@
-"""`flashgym train` and `flashgym eval`"""
+"""The `flashgym train` and `flashgym eval` commands."""
 
 import dataclasses
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`flashgym bench`"""
+"""The `flashgym bench` command."""
 
 import dataclasses
 from typing import Annotated

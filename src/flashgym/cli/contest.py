@@ -1,4 +1,4 @@
-"""`flashgym contest`"""
+"""The `flashgym contest` commands."""
 
 import dataclasses
 import sys
@@ -53,7 +53,8 @@ def init(
     print(plain(f"Wrote {file}. Next: flashgym contest run bundled {file}"))
 
 
-def _tell_of(label: str, ending: Any) -> None:
+def _print_traceback(label: str, ending: Any) -> None:
+    """Print the traceback of an `AgentExit` on standard error, if it has one."""
     if ending.traceback:
         lines = "\n".join(map(plain, ending.traceback.splitlines()))
         print(f"{plain(label)}: the agent {ending.outcome}.\n{lines}", file=sys.stderr)
@@ -64,7 +65,8 @@ def _print_scores(levels: dict[str, float], score: float) -> None:
     print_table(("LEVEL", "MEAN"), ((name, f"{mean:,.1f}") for name, mean in rows))
 
 
-def _print_standing(entry: dict[str, Any], server: str, as_json: bool) -> None:
+def _print_entry(entry: dict[str, Any], server: str, as_json: bool) -> None:
+    """Print a server's record of an entry. Raise `Error` if it was refused."""
     if as_json:
         print_json(entry)
     elif entry["status"] == "verified":
@@ -110,7 +112,7 @@ def run(
     if server:
         if not entrant or out or train:
             raise Error("--server needs --entrant NAME, and takes neither --out nor --train.")
-        _be_refereed(
+        _run_refereed(
             contest, file, {"entrant": entrant, "agent": name}, server, token, patience, as_json
         )
         return
@@ -127,7 +129,7 @@ def run(
             for attempt, ending in running.run_contest(
                 found, file, split, patience, report, kept.attempts
             ):
-                _tell_of(f"{attempt.level}, seed {attempt.seed}", ending)
+                _print_traceback(f"{attempt.level}, seed {attempt.seed}", ending)
                 print_warning(running.warn_of_crashes(attempt))
                 kept.add(attempt)
     except KeyboardInterrupt:
@@ -160,7 +162,7 @@ def run(
         raise typer.Exit(1)
 
 
-def _be_refereed(
+def _run_refereed(
     contest: str,
     agent: Path,
     names: dict[str, str],
@@ -169,6 +171,7 @@ def _be_refereed(
     patience: float,
     as_json: bool,
 ) -> None:
+    """Run an agent with a server as the referee, and print the resulting entry."""
     from flashgym.contest.client import ContestClient
 
     server = ContestClient(url, token)
@@ -177,10 +180,10 @@ def _be_refereed(
         def on_level(part: int, parts: int, ending: Any) -> None:
             report(label := f"Level {part + 1} of {parts}", (part + bool(ending)) / parts)
             if ending:
-                _tell_of(label, ending)
+                _print_traceback(label, ending)
 
-        entry = server.be_refereed(contest, agent, names, patience, on_level)
-    _print_standing(entry, server.url, as_json)
+        entry = server.run_refereed(contest, agent, names, patience, on_level)
+    _print_entry(entry, server.url, as_json)
 
 
 @app.command()
@@ -202,7 +205,7 @@ def verify(
     with progress() as report:
         result = running.verify(entry, found, report)
         if video:
-            running.film_best(found, entry.attempts, video)
+            running.save_best_video(found, entry.attempts, video)
     print_warning(result.warning)
     if as_json:
         print_json(dataclasses.asdict(result))
@@ -230,4 +233,4 @@ def submit(
             report(f"The server has it as entry {entry['id']}, and is verifying it", 0.5)
             time.sleep(0.5)
             entry = host.request(f"/api/entries/{int(entry['id'])}")
-    _print_standing(entry, host.url, as_json)
+    _print_entry(entry, host.url, as_json)

@@ -1,4 +1,4 @@
-"""`flashgym demo`"""
+"""The `flashgym demo` command."""
 
 import dataclasses
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`flashgym games probe` and `flashgym games check`"""
+"""The `flashgym games probe` and `flashgym games check` commands."""
 
 import dataclasses
 import functools
@@ -26,7 +26,7 @@ def probe(
 ) -> None:
     """Find each game's way into play, its controls and its score, and draft a game.toml."""
     from flashgym._util import processes
-    from flashgym.discovery.drafts import keep_findings, plan_jobs, run_job
+    from flashgym.discovery.drafts import plan_jobs, run_job, save_findings
 
     jobs, results = plan_jobs(games or [], seconds, out, again)
     if ray:
@@ -40,7 +40,7 @@ def probe(
         for done, (job, result) in enumerate(probed, 1):
             report(f"Probed {job.id}", done / len(jobs))
             results.append(
-                job.failed(result) if isinstance(result, Error) else keep_findings(job, result)
+                job.failed(result) if isinstance(result, Error) else save_findings(job, result)
             )
     if as_json:
         print_json([dataclasses.asdict(result) for result in results])

@@ -1,4 +1,4 @@
-"""`flashgym play` and `flashgym replay`"""
+"""The `flashgym play` and `flashgym replay` commands."""
 
 import dataclasses
 import itertools

@@ -1,4 +1,4 @@
-"""`flashgym games`: the commands that look after the library."""
+"""The `flashgym games` commands that manage the library."""
 
 import dataclasses
 import json
@@ -31,13 +31,16 @@ LabelOption = Annotated[
 IdArgument = Annotated[str, typer.Argument(help="A game's id.")]
 
 
-def _bring(items: Sequence[T], bring: Callable[[T], "ImportResult"], as_json: bool) -> None:
+def _import_each(
+    items: Sequence[T], import_one: Callable[[T], "ImportResult"], as_json: bool
+) -> None:
+    """Import each item, and print the results. Exit with the status 1 if any failed."""
     outcomes = []
     with progress() as report:
         for done, item in enumerate(items):
             if len(items) > 1:
                 report(f"Game {done + 1:,} of {len(items):,}", done / len(items))
-            outcomes.append(bring(item))
+            outcomes.append(import_one(item))
     if as_json:
         print_json([dataclasses.asdict(outcome) for outcome in outcomes])
     else:
@@ -70,7 +73,7 @@ def import_games(
     if not (found := [source for given in sources for source in find_sources(given)]):
         raise Error(f"There are no games in {', '.join(sources)}.")
     wanted = None if expected is None else wanted_file(expected)
-    _bring(found, lambda source: import_source(source, wanted), as_json)
+    _import_each(found, lambda source: import_source(source, wanted), as_json)
 
 
 @app.command("export")
@@ -186,4 +189,4 @@ def pull(
     repositories = Repository(url)
     if not (offers := repositories.choose(ids or [], labels or [])):
         raise Error(f"{url} has no such games.")
-    _bring(offers, repositories.pull, as_json)
+    _import_each(offers, repositories.pull, as_json)

@@ -43,7 +43,7 @@ def parse_size(text: str | None) -> tuple[int, int] | None:
 
 
 def parse_count(flag: str, text: str | None) -> int | None:
-    """As people write large numbers: 2000000, 2,000,000, 2_000_000, 2e6 or 2M."""
+    """Parse a whole number, written as 2000000, 2,000,000, 2_000_000, 2e6 or 2M."""
     if text is None:
         return None
     plain = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text.strip().lower())
@@ -57,7 +57,7 @@ def parse_count(flag: str, text: str | None) -> int | None:
 
 
 def parse_options(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
-    """For `make`."""
+    """Return options for `make`, from `--option` pairs and the named values that are not None."""
     from flashgym.env.options import NULLABLE, check_names
 
     options = parse_pairs("--option", pairs)
@@ -67,7 +67,10 @@ def parse_options(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
 
 
 def parse_pairs(flag: str, pairs: list[str] | None) -> dict[str, Any]:
-    """A value is read as in TOML, or else as text. `a.b=1` sets one key of a table."""
+    """Parse NAME=VALUE arguments into a dict.
+
+    A value is read as in TOML, or else as text. `a.b=1` sets one key of a table.
+    """
     table: dict[str, Any] = {}
     for pair in pairs or []:
         name, equals, text = (part.strip() for part in pair.partition("="))

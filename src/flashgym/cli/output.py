@@ -1,4 +1,4 @@
-"""How commands report: results on standard output, progress and errors on standard error."""
+"""The commands' output: results on standard output, progress and errors on standard error."""
 
 import contextlib
 import json
@@ -14,7 +14,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JS
 
 
 def plain(text: object) -> str:
-    """One line, without the control characters that a file's name could use on the terminal."""
+    """Escape control characters, which a file's name could use on the terminal, and line breaks."""
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text))
 
 
@@ -40,6 +40,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 @contextlib.contextmanager
 def progress() -> Iterator[Report]:
+    """Yield a callback that shows progress: as a bar on a terminal, or else a line each 10%."""
     from rich import progress
     from rich.console import Console
 

@@ -1,4 +1,4 @@
-"""`flashgym search`"""
+"""The `flashgym search` command."""
 
 import itertools
 import math
@@ -55,7 +55,7 @@ def search(
         except (Error, OSError) as error:
             if not is_interactive:
                 raise
-            print_error(str(error))  # a slip of the fingers must not end the search
+            print_error(str(error))  # a typing mistake must not end the search
         if is_interactive and session.search.candidates is not before:
             print_candidates()
     if as_json:

@@ -1,4 +1,4 @@
-"""`flashgym serve`"""
+"""The `flashgym serve` command."""
 
 from typing import Annotated
 

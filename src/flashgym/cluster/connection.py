@@ -20,7 +20,7 @@ _LOOPBACK_ONLY = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"  # when 0, on every system
 
 @contextlib.contextmanager
 def staying_local() -> Iterator[None]:
-    """Ray nodes that are started inside this listen on loopback, and call no one.
+    """Make Ray nodes that are started in this context listen on loopback, and contact no one.
 
     Ray takes orders from whoever can reach it. And its API server, which is not needed here, asks
     the cloud providers' metadata addresses where it is running, even with usage reporting off.
@@ -35,7 +35,11 @@ def staying_local() -> Iterator[None]:
 
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[None]:
-    """`local` starts a cluster on this machine. One that the caller has joined stays joined."""
+    """Join the Ray cluster at `address` for this context.
+
+    "local" starts one on this machine. If the caller has joined a cluster already, that one is
+    used, and stays joined.
+    """
     if ray.is_initialized():
         yield
         return
@@ -58,4 +62,5 @@ def connected(address: str) -> Iterator[None]:
 
 
 def cores() -> int:
+    """Return the number of CPUs in the cluster."""
     return max(int(ray.cluster_resources().get("CPU", 0)), 1)

@@ -22,6 +22,7 @@ class PackagedGame:
 
     @classmethod
     def of(cls, game: FoundGame) -> "PackagedGame":
+        """Put a game's files into the object store."""
         files: dict[str, bytes] = {}
         size, digest = 0, hashlib.sha256()
         for path in game.own_files():
@@ -35,6 +36,7 @@ class PackagedGame:
         return cls(game, digest.hexdigest(), ray.put(files))
 
     def open(self) -> FoundGame:
+        """Write the files into this node's cache, and return the game with its path there."""
         folder = cache_folder() / "cluster-games" / self.digest
         for name, data in ray.get(self.files).items():
             if not (folder / name).exists():

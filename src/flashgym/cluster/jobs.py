@@ -14,13 +14,18 @@ Result = TypeVar("Result")
 
 
 def _work_on(work: Callable[[Any], Result], job: Any, package: PackagedGame) -> Result | Error:
+    """Unpack a job's game on this node, and run the job. An `Error` is returned, not raised."""
     return attempt(work, dataclasses.replace(job, game=package.open()))
 
 
 def for_each_on_cluster(
     work: Callable[[Job], Result], jobs: Sequence[Job], address: str
 ) -> Iterator[tuple[Job, Result | Error]]:
-    """As the pool's. A job is a dataclass with a `game`. One whose node dies is done again."""
+    """Run `work` on each job on a cluster, and yield each job with its result or `Error`.
+
+    This is the cluster's `processes.for_each`. A job is a dataclass with a field `game`. A job
+    whose node dies is run again.
+    """
     with connected(address):
         remote: Any = ray.remote(_work_on)
         waiting, running = list(reversed(jobs)), dict[Any, Job]()

@@ -26,16 +26,19 @@ BUILT_IN = {
     for each in Path(__file__).with_name("entrants").glob("*_agent.py")
 }
 _GRACE = 3  # seconds for an agent to tidy up, or to say where it hangs
-_STARTING = 30  # seconds that it gets for its first call in any case
+_STARTING = 30  # seconds that an agent gets for its first call, at least
 _END = b"end "
 
 
 class AgentExit(NamedTuple):
+    """How an agent's process ended, with a traceback if it crashed or was stopped."""
+
     outcome: Outcome
     traceback: str = ""
 
 
 def find_agent(name: str) -> Path:
+    """Return the file of an agent, given its path or a built-in agent's name."""
     if (path := Path(name).expanduser()).is_file():
         return path.absolute()
     if name.lower() not in BUILT_IN:
@@ -44,24 +47,27 @@ def find_agent(name: str) -> Path:
 
 
 def _own_frames(stack: traceback.StackSummary, agent: str) -> traceback.StackSummary:
+    """Return a stack without the frames that come before the agent's file."""
     first = next((at for at, frame in enumerate(stack) if frame.filename == agent), len(stack))
     return traceback.StackSummary.from_list(stack[first:])
 
 
-def _tell_where(asking: Connection, agent: str) -> None:
+def _serve_stack_trace(stack_pipe: Connection, agent: str) -> None:
+    """Send the main thread's stack trace when the parent asks, and exit once the parent is gone."""
     with contextlib.suppress(EOFError, OSError):
-        asking.recv_bytes()
+        stack_pipe.recv_bytes()
         frame = sys._current_frames()[threading.main_thread().ident or 0]
         stack = _own_frames(traceback.extract_stack(frame), agent)
-        asking.send_bytes("".join(stack.format()).encode(errors="replace"))
-        asking.recv_bytes()
+        stack_pipe.send_bytes("".join(stack.format()).encode(errors="replace"))
+        stack_pipe.recv_bytes()
     os._exit(1)  # the runner has gone
 
 
-def _be_agent(agent: str, description: Any, calls: Connection, asking: Connection) -> None:
+def _run_agent(agent: str, description: Any, calls: Connection, stack_pipe: Connection) -> None:
+    """Call the `run` of the agent's file, and report how it ended. This is the child's main."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)  # standard output is for the results
-    threading.Thread(target=_tell_where, args=(asking, agent), daemon=True).start()
+    threading.Thread(target=_serve_stack_trace, args=(stack_pipe, agent), daemon=True).start()
 
     def ask(request: bytes) -> bytes:
         calls.send_bytes(request)
@@ -86,16 +92,19 @@ def _be_agent(agent: str, description: Any, calls: Connection, asking: Connectio
 def play_level(
     agent: Path, description: dict[str, Any], answer: Callable[[bytes], bytes], patience: float
 ) -> AgentExit:
-    """An agent that makes no call for `patience` seconds is taken to hang."""
+    """Run an agent on one level, passing its requests to `answer`, and return how it ended.
+
+    An agent that makes no call for `patience` seconds is taken to hang.
+    """
     context = multiprocessing.get_context("spawn")
-    (calls, their_calls), (asking, their_asking) = context.Pipe(), context.Pipe()
+    (calls, their_calls), (stack_pipe, their_stack_pipe) = context.Pipe(), context.Pipe()
     process = context.Process(
-        target=_be_agent, args=(str(agent), description, their_calls, their_asking)
+        target=_run_agent, args=(str(agent), description, their_calls, their_stack_pipe)
     )
     with main_hidden():
         process.start()
     their_calls.close()
-    their_asking.close()
+    their_stack_pipe.close()
     deadline = time.monotonic() + 60 * description["minutes"] + _GRACE
     ending = AgentExit("out of time")
     wait = max(patience, _STARTING)
@@ -110,8 +119,12 @@ def play_level(
                 deadline = min(deadline, time.monotonic() + _GRACE)
         if left > wait:
             ending = AgentExit("hung")
-        asking.send_bytes(b"")
-        where = asking.recv_bytes(1 << 20).decode(errors="replace") if asking.poll(_GRACE) else ""
+        stack_pipe.send_bytes(b"")
+        where = (
+            stack_pipe.recv_bytes(1 << 20).decode(errors="replace")
+            if stack_pipe.poll(_GRACE)
+            else ""
+        )
         return ending._replace(traceback=f"It was stopped here:\n{where}" if where else "")
     except (EOFError, OSError):
         process.join(_GRACE)
@@ -121,4 +134,4 @@ def play_level(
             kill_tree(process.pid)
         process.join()
         calls.close()
-        asking.close()
+        stack_pipe.close()

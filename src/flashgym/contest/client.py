@@ -17,6 +17,8 @@ _TIMEOUT = 300  # seconds of silence
 
 
 class ContestClient:
+    """A client of the contest API of `flashgym serve`."""
+
     def __init__(self, url: str, token: str | None) -> None:
         if not is_url(url):
             raise Error(f"{url} is not an address that starts with http:// or https://.")
@@ -24,6 +26,10 @@ class ContestClient:
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def request(self, path: str, data: bytes | None = None) -> Any:
+        """GET a path, or POST `data` to it, and return the parsed JSON.
+
+        Raise `Error` on failure.
+        """
         method = "GET" if data is None else "POST"
         try:
             # The token does not follow a redirect to another host.
@@ -44,11 +50,12 @@ class ContestClient:
         raise Error(f"{self.url} refuses: {reason or describe_status(answer)}")
 
     def submit(self, file: Path, entrant: str) -> Any:
+        """Upload an entry's file, and return the server's record of it."""
         contest = quote(Entry.load(file).contest, safe="")
         query = urlencode({"entrant": entrant})
         return self.request(f"/api/contests/{contest}/entries?{query}", file.read_bytes())
 
-    def be_refereed(
+    def run_refereed(
         self,
         contest: str,
         agent: Path,
@@ -56,7 +63,11 @@ class ContestClient:
         patience: float,
         on_level: Callable[[int, int, AgentExit | None], None],
     ) -> Any:
-        """`names` has the entrant's and the agent's. `on_level` is told of each start and end."""
+        """Run an agent here against games on the server, and return the server's entry.
+
+        `names` has the keys "entrant" and "agent". `on_level` is called as each level starts and
+        ends, with its index, the number of levels, and the agent's exit or at the start None.
+        """
         with needs_extra("web", "A refereed run"):
             from websockets.exceptions import WebSocketException
             from websockets.sync.client import connect

@@ -1,4 +1,4 @@
-"""The file that a contest's run makes: for each episode, what is needed to play it again."""
+"""The entry file of a contest run, which holds what is needed to replay each episode."""
 
 import gzip
 import os
@@ -20,6 +20,8 @@ Outcome = Literal["spent", "out of time", "returned", "crashed", "hung"]
 
 
 class RecordedEpisode(Schema):
+    """The length, score and checksum of one episode in an entry."""
+
     steps: Count
     score: Number
     checksum: int  # of the actions and of the game's variables after each
@@ -27,7 +29,7 @@ class RecordedEpisode(Schema):
 
 
 class Attempt(Schema):
-    """One level, with one seed."""
+    """An agent's play of one level with one seed: its episodes, actions and score."""
 
     level: str
     seed: int
@@ -46,7 +48,10 @@ class Attempt(Schema):
         return self.outcome in ("crashed", "hung")
 
     def describe_crashes(self) -> str | None:
-        """A warning, if the game crashed in any episode. In half or more, it is an error."""
+        """Return a warning if the game crashed in any episode.
+
+        Raise `GameCrash` if it crashed in half of them, or more.
+        """
         cause = next((each.error for each in self.episodes if each.error), None)
         facts = self.crashes, len(self.episodes), "episodes", cause
         check_crashes(*facts)
@@ -54,6 +59,8 @@ class Attempt(Schema):
 
 
 class _Stored(Schema):
+    """The base of records that are saved as gzipped JSON."""
+
     what: ClassVar[str]  # for messages
 
     def save(self, path: Path) -> None:
@@ -63,35 +70,38 @@ class _Stored(Schema):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], label: str | None = None) -> Self:
+        """Read and validate a file. `label` names it in error messages, in place of its path."""
         label = label or str(path)
         text = read_packed(path, label, cls.what, MAX_SIZE)
         return parse_stored(cls, text, label, cls.what, FORMAT)
 
 
 class Entry(_Stored):
+    """The result of a contest run: an attempt for each test level and seed."""
+
     what = "a contest's entry"
 
     format: Count
     contest: str
-    rules: str  # their digest
+    rules: str  # the digest of the contest's rules
     agent: Annotated[str, Field(max_length=200)]
     score: Number
     attempts: list[Attempt]
 
 
 class UnfinishedRun(_Stored):
-    """The levels that a run has played so far, kept so that it can go on."""
+    """The attempts that a contest run has finished so far, saved so that it can be resumed."""
 
     what = "an unfinished run of a contest"
 
     format: Count = FORMAT
     rules: str  # the digest of its rules and of its levels' tasks
-    agent: str  # and that of its agent's code
+    agent: str  # the digest of its agent's code
     attempts: list[Attempt] = []
 
 
 def level_scores(attempts: list[Attempt]) -> dict[str, float]:
-    """Each is the mean over its seeds."""
+    """Return each level's score, which is the mean over its seeds."""
     names = dict.fromkeys(each.level for each in attempts)
     return {
         name: statistics.fmean(each.score for each in attempts if each.level == name)

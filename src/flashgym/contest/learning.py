@@ -1,4 +1,4 @@
-"""Let one of our own agents learn on a contest's environment."""
+"""Train one of flashgym's own agents on a contest's environment."""
 
 import itertools
 from collections.abc import Callable
@@ -16,6 +16,7 @@ from flashgym.agents.settings import Settings
 def learn_on(
     env: gymnasium.Env[Any, Any], settings: Settings, make_agent: Callable[[EnvSpaces], Agent]
 ) -> None:
+    """Train a new agent on `env`, until that raises `BudgetSpent`."""
     agent = make_agent(EnvSpaces(name_parts(env.observation_space), env.action_space))
     budget, depth = env.metadata["steps"], settings.frame_stack
     stacked = gymnasium.wrappers.FrameStackObservation(env, depth) if depth > 1 else env

@@ -11,7 +11,7 @@ from flashgym.env.game_env import make
 from flashgym.env.options import configure
 from flashgym.errors import Error
 from flashgym.library.games import find_game
-from flashgym.play.human import for_a_person
+from flashgym.play.human import human_options
 from flashgym.task.actions import Controls
 
 FRAMESKIP, STICKINESS = 4, 0.25
@@ -20,10 +20,14 @@ FINISHED = "finished"
 
 
 class LevelEnv:
+    """One level of a contest, with the Retro Contest's sticky frameskip and progress reward.
+
+    With `human`, each step is one frame, and no action sticks.
+    """
+
     def __init__(
         self, contest: Contest, level: Level, seed: int, record: bool = False, human: bool = False
     ) -> None:
-        """A person has a step for each frame, and nothing sticks."""
         self.level, self._seed, rules = level, seed, contest.rules
         self._most_frames = FRAMESKIP * rules.max_steps
         found = find_game(level.game)
@@ -47,10 +51,11 @@ class LevelEnv:
             **rules.model_dump(include={"size", "grayscale", "idle_frames"}),
         }
         if human:
-            options = for_a_person(found, options) | {"max_steps": self._most_frames}
+            options = human_options(found, options) | {"max_steps": self._most_frames}
         self.env = make(found, **options)
 
     def begin(self, episode: int) -> None:
+        """Start an episode, with a seed derived from its number and the level's name and seed."""
         name = f"{self._seed} {self.level.name} {episode}".encode()
         seed = int.from_bytes(hashlib.sha256(name).digest()[:8])
         self.env.reset(seed=seed)
@@ -60,8 +65,11 @@ class LevelEnv:
             self._origin = self._progress(self.env.task.readings.values)
 
     def act(self, action: Any) -> tuple[float, bool, bool]:
-        """Sometimes a step's first frame keeps the last action; never in an episode's first
-        step."""
+        """Play an action, and return the reward, `terminated` and `truncated`.
+
+        With the chance `STICKINESS`, a step's first frame repeats the last action, except in an
+        episode's first step.
+        """
         actions = self.env.actions
         frames = actions.spread(actions.decode(action), FRAMESKIP)
         if self.env.steps and self._chance.random() < STICKINESS:
@@ -70,6 +78,7 @@ class LevelEnv:
         return self.control(frames)
 
     def control(self, frames: list[Controls]) -> tuple[float, bool, bool]:
+        """Play one step from each frame's controls, and return the same as `act`."""
         reward, terminated, truncated = self.env.control(frames)
         if self._progress and self.level.goal is not None:
             gone = self._progress(self.env.task.readings.values) - self._origin

@@ -1,4 +1,4 @@
-"""Host one level for an agent: answer its calls, keep its budget, and count every episode."""
+"""Host one level for an agent: answer its calls, enforce its budget, and record every episode."""
 
 import base64
 import json
@@ -22,6 +22,8 @@ MAX_REQUEST = 1 << 16
 
 
 class Referee:
+    """The host of one level and seed, which plays an agent's actions and scores them."""
+
     def __init__(self, contest: Contest, level: Level, seed: int, record: bool = False) -> None:
         self.level_env = LevelEnv(contest, level, seed, record)
         self._budget, self._seed = contest.rules.budget, seed
@@ -35,7 +37,7 @@ class Referee:
         self._length, self._score, self._checksum = 0, 0.0, 0
 
     def describe(self) -> dict[str, Any]:
-        """All that an agent is told."""
+        """Return all that an agent is told: the spaces, the buttons and the budget."""
         env, space = self.level_env.env, self._space
         return {
             "pixels": env.observation_space.shape,
@@ -54,12 +56,17 @@ class Referee:
         self._is_playing, self._length, self._score, self._checksum = False, 0, 0.0, 0
 
     def reset(self) -> None:
-        """An episode that is given up counts as it stands. One not yet begun is not dealt anew."""
+        """Start the next episode.
+
+        An abandoned episode counts with its score so far. One without a step is started again with
+        the same seed.
+        """
         self._close_episode()
         self.level_env.begin(len(self.episodes))
         self._is_playing = True
 
     def step(self, action: Any) -> tuple[float, bool, bool]:
+        """Play and record an action. Return the reward, `terminated` and `truncated`."""
         if not self._is_playing:
             raise Error("No episode is under way. Call reset() first.")
         checked = check_actions(self._space, action)
@@ -81,12 +88,13 @@ class Referee:
 
     @property
     def spent(self) -> Outcome | None:
+        """The limit that has been reached: "spent" for steps, "out of time" for time, or None."""
         if self.steps >= self._budget.steps:
             return "spent"
         return "out of time" if time.monotonic() > self._deadline else None
 
     def answer(self, request: bytes) -> bytes:
-        """A request is JSON. An answer is a line of JSON, and then the pixels if there are any."""
+        """Carry out an agent's JSON request. Return a line of JSON, followed by any pixels."""
         pixels, reply = b"", dict[str, Any]()
         try:
             if self.spent:
@@ -104,6 +112,7 @@ class Referee:
         return json.dumps(reply).encode() + b"\n" + pixels
 
     def _picture(self) -> bytes:
+        """Return the observation's bytes, or a black picture if the game has crashed."""
         env = self.level_env.env
         try:
             return bytes(env.observe().tobytes())
@@ -111,6 +120,7 @@ class Referee:
             return bytes(int(np.prod(env.observation_space.shape or ())))
 
     def unpack_actions(self, attempt: Attempt) -> NDArray[Any]:
+        """Decode an attempt's actions. Raise `Error` if they do not fit its steps or the budget."""
         shape, steps = self._space.shape or (), sum(each.steps for each in attempt.episodes)
         if steps > self._budget.steps:
             raise Error(f"it has {steps:,} steps, and the budget is {self._budget.steps:,}")
@@ -124,10 +134,11 @@ class Referee:
         return np.frombuffer(data, self._dtype).reshape(steps, *shape)
 
     def finish(self, outcome: Outcome) -> Attempt:
-        """The score is the mean over all episodes, but for a last one that was cut short.
+        """End the level, and return the scored attempt.
 
-        Stopping early must not pay, so a gain is multiplied by the share of the steps that were
-        used, and a loss is divided by it.
+        The score is the mean over all episodes, except a last one that was cut short, unless it is
+        the only one. Stopping early must not pay, so a gain is multiplied by the share of the steps
+        that were used, and a loss is divided by it.
         """
         whole = len(self.episodes)
         self._close_episode()

@@ -13,7 +13,10 @@ from flashgym.errors import Error, suggest
 
 
 class BudgetSpent(BaseException):
-    """The level is over. As with KeyboardInterrupt, `except Exception` lets it through."""
+    """The exception that ends a level.
+
+    As with KeyboardInterrupt, `except Exception` lets it through.
+    """
 
 
 class RemoteEnv(gymnasium.Env[Any, Any]):
@@ -37,6 +40,7 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
         self.metadata = {"render_modes": [], **told}
 
     def _call(self, **request: Any) -> tuple[Any, Any]:
+        """Send a request to the referee, and return its picture and its result."""
         line, _, pixels = self._ask(json.dumps(request).encode()).partition(b"\n")
         reply = json.loads(line)
         if "spent" in reply:

@@ -1,4 +1,4 @@
-"""Keep each level of a run as it ends, so that an interruption costs one level at most."""
+"""Save each level of a contest run as it ends, so that an interruption costs one level at most."""
 
 import hashlib
 from pathlib import Path
@@ -16,6 +16,7 @@ def _digest(*parts: bytes) -> str:
 
 
 def _digest_rules(contest: Contest, split: str) -> str:
+    """Return a hash of the rules, and of the manifests and game files of a split's levels."""
     parts = [contest.digest.encode(), repr(getattr(contest.rules, split)).encode()]
     for level in contest.levels(split):
         found = find_game(level.game)
@@ -53,7 +54,11 @@ class ResumableRun:
         self.attempts = earlier.attempts
 
     def add(self, attempt: Attempt) -> None:
-        """One that failed is not kept in the file: what stopped the run may have stopped it."""
+        """Add an attempt, and update the file.
+
+        An attempt whose agent crashed or hung is not saved, since whatever interrupts the run may
+        have caused that.
+        """
         self.attempts = sorted(
             [*self.attempts, attempt], key=lambda each: self._order.index((each.level, each.seed))
         )
@@ -61,4 +66,5 @@ class ResumableRun:
             self._run.model_copy(update={"attempts": kept}).save(self.path)
 
     def finish(self) -> None:
+        """Delete the file, since the run is complete."""
         self.path.unlink(missing_ok=True)

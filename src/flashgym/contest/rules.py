@@ -1,4 +1,4 @@
-"""A contest's TOML file."""
+"""Find and read a contest's TOML file, which holds its rules and levels."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ SHIPPED = Path(__file__).with_name("contests")
 
 
 class Levels(Schema):
-    """A level for each state, or one if there are none."""
+    """A game's entry in a list of levels. It gives a level for each state, or one without any."""
 
     game: str
     states: Texts = []
@@ -35,13 +35,15 @@ class Levels(Schema):
 
 
 class LevelBudget(Schema):
-    """For each level and seed."""
+    """The steps and time that an agent gets for each level and seed."""
 
     steps: Annotated[Count, Field(le=10_000_000)]
     minutes: Annotated[Number, Field(gt=0, le=10_000)]
 
 
 class Rules(Schema):
+    """The contents of a contest's TOML file."""
+
     format: Count = FORMAT
     title: str = ""
     about: str = ""
@@ -64,6 +66,8 @@ class Rules(Schema):
 
 @dataclass(frozen=True)
 class Level:
+    """One level of a contest: a game, with its start state, scenario and goal."""
+
     name: str
     game: str
     state: str | None
@@ -74,6 +78,8 @@ class Level:
 
 @dataclass(frozen=True)
 class Contest:
+    """A contest's id, file and rules."""
+
     id: str
     path: Path
     rules: Rules
@@ -84,13 +90,14 @@ class Contest:
 
     @property
     def digest(self) -> str:
-        """Of all that decides a public score."""
+        """The SHA-256 of the rules that affect a public score."""
         text = self.rules.model_dump_json(
             exclude={"format", "title", "about", "train", "hidden"}, exclude_defaults=True
         )
         return hashlib.sha256(text.encode()).hexdigest()
 
     def levels(self, split: str = "test") -> list[Level]:
+        """Return the levels of a split: "train", "test" or "hidden"."""
         levels = []
         for each in getattr(self.rules, split):
             beside = self.path.parent / each.game
@@ -105,12 +112,16 @@ class Contest:
 
 
 def contest_files() -> dict[str, Path]:
-    """The user's own, in the home folder, take the place of shipped ones of the same name."""
+    """Return each contest's file by id.
+
+    The user's own, in the home folder, replace shipped ones of the same name.
+    """
     folders = SHIPPED, home_folder() / "contests"
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
 
 
 def find_contest(name: "str | os.PathLike[str] | Contest") -> Contest:
+    """Load a contest by its id, in any letter case, or from its TOML file."""
     if isinstance(name, Contest):
         return name
     known, path = contest_files(), Path(name).expanduser()

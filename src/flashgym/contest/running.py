@@ -1,4 +1,4 @@
-"""Run an agent through a contest on this machine, and verify what that produced."""
+"""Run an agent through a contest on this machine, and verify entries."""
 
 import contextlib
 import itertools
@@ -19,11 +19,13 @@ from flashgym.play.videos import save_episode_video
 
 
 class EntryRefused(Error):
-    """An entry does not earn what it claims."""
+    """The error for an entry that fails verification."""
 
 
 @dataclass(frozen=True)
 class VerifiedEntry:
+    """The scores that an entry earned when it was replayed."""
+
     contest: str
     agent: str
     score: float
@@ -33,6 +35,7 @@ class VerifiedEntry:
 
 
 def schedule(contest: Contest, split: str = "test") -> list[tuple[Level, int]]:
+    """Return every pair of level and seed in a split, in the order of play."""
     return list(itertools.product(contest.levels(split), contest.rules.seeds))
 
 
@@ -44,16 +47,16 @@ def run_contest(
     report: Report,
     played: Collection[Attempt] = (),
 ) -> Iterator[tuple[Attempt, AgentExit]]:
-    """Each level and seed gets a new process, so nothing is carried from one to the next.
+    """Run an agent on each level and seed not yet `played`, and yield its attempt and exit.
 
-    Those that have been `played` already are left out.
+    Each gets a new process, so nothing is carried from one to the next.
     """
     parts, budget = schedule(contest, split), contest.rules.budget
     if not parts:
         raise Error(f"{contest.id} has no levels to {split} on.")
     for level in contest.levels(split):  # a missing game is better found now than in an hour
-        with contextlib.closing(LevelEnv(contest, level, 0)) as trial:
-            trial.begin(0)
+        with contextlib.closing(LevelEnv(contest, level, 0)) as level_env:
+            level_env.begin(0)
     for done, (level, seed) in enumerate(parts):
         if any((each.level, each.seed) == (level.name, seed) for each in played):
             continue
@@ -70,7 +73,7 @@ def run_contest(
 
 
 def warn_of_crashes(attempt: Attempt) -> str | None:
-    """As `Attempt.describe_crashes`, with the level's name in front."""
+    """Return `Attempt.describe_crashes`, with the level and seed in front of its message."""
     label = f"{attempt.level}, seed {attempt.seed}"
     try:
         return (warning := attempt.describe_crashes()) and f"{label}: {warning}"
@@ -94,7 +97,8 @@ def _check_score(what: str, claimed: float, earned: float) -> None:
         raise Error(f"{what} claims {claimed:.10g}, but earns {earned:.10g}")
 
 
-def _play_again(referee: Referee, claimed: Attempt) -> Attempt:
+def _replay_attempt(referee: Referee, claimed: Attempt) -> Attempt:
+    """Replay an attempt's actions, and return the result. Raise `Error` if it differs."""
     actions = iter(referee.unpack_actions(claimed))
     for number, episode in enumerate(claimed.episodes, 1):
         referee.reset()
@@ -114,8 +118,11 @@ def _play_again(referee: Referee, claimed: Attempt) -> Attempt:
 
 
 def verify(entry: Entry, contest: Contest, report: Report) -> VerifiedEntry:
-    """Nothing but the actions is taken from the entry: the games and the seeds are the
-    contest's."""
+    """Replay an entry, and return its scores.
+
+    Raise `EntryRefused` if its claims do not hold. Only the actions are taken from the entry: the
+    games and the seeds are the contest's.
+    """
     if entry.rules != contest.digest:
         raise EntryRefused(f"The entry was made under other rules than those of {contest.id}.")
     parts, earned = schedule(contest), []
@@ -129,7 +136,7 @@ def verify(entry: Entry, contest: Contest, report: Report) -> VerifiedEntry:
         report(f"Replaying {level.name}, seed {seed}", done / len(parts))
         with contextlib.closing(Referee(contest, level, seed)) as referee:
             try:
-                earned.append(_play_again(referee, claimed))
+                earned.append(_replay_attempt(referee, claimed))
             except Error as cause:
                 raise EntryRefused(
                     f"{level.name}, seed {seed}: {str(cause).rstrip('.')}."
@@ -144,8 +151,8 @@ def verify(entry: Entry, contest: Contest, report: Report) -> VerifiedEntry:
     return VerifiedEntry(contest.id, entry.agent, score, level_scores(earned), crashes, warning)
 
 
-def film_best(contest: Contest, attempts: list[Attempt], video: Path) -> None:
-    """The best episode on a test level, if there is one."""
+def save_best_video(contest: Contest, attempts: list[Attempt], video: Path) -> None:
+    """Save a video of the best episode on a test level, if there is one."""
     levels = {each.name: each for each in contest.levels()}
     episodes = [
         (episode.score, number, attempt)

@@ -1,4 +1,4 @@
-"""Prove that a manifest makes a sound environment of its game."""
+"""Check that a manifest makes a working environment of its game."""
 
 import itertools
 import statistics
@@ -21,6 +21,8 @@ _HOLDS = (2, 6, 15, 40)  # steps for which the other random players keep an acti
 
 @dataclass
 class CheckResult:
+    """The outcome of each check of a game, and statistics of random play."""
+
     game: str
     faults: dict[str, str | None] = field(default_factory=dict)
     """For each check, what is wrong, or None."""
@@ -34,12 +36,15 @@ class CheckResult:
 
 
 class _Checker:
+    """The checks of one game. Each returns a message that says what is wrong, or None."""
+
     def __init__(self, found: FoundGame, env: GameEnv, result: CheckResult, seconds: float) -> None:
         self._seconds, self._deadline = seconds, 0.0
         self._found, self._env, self._result = found, env, result
         self._has_earned = self._has_ended = False
 
     def run(self, check: Callable[[], str | None]) -> str | None:
+        """Run one check under the time limit. An `Error` becomes its message."""
         self._deadline = time.process_time() + self._seconds
         try:
             return check()
@@ -47,6 +52,7 @@ class _Checker:
             return str(error)
 
     def _in_time(self, steps: int) -> Iterator[int]:
+        """Yield `range(steps)`, and raise `Error` once the check's time is up."""
         for step in range(steps):
             if time.process_time() > self._deadline:
                 raise Error(
@@ -56,11 +62,13 @@ class _Checker:
             yield step
 
     def _random(self, seed: int, hold: int = 1) -> Iterator[Any]:
+        """Yield random actions for ever, each `hold` times in a row."""
         self._env.action_space.seed(seed)
         while True:
             yield from [self._env.action_space.sample()] * hold
 
     def _episode(self, seed: int, actions: Iterator[Any], look: bool = False) -> float:
+        """Play an episode, and return its reward. With `look`, make the observations too."""
         env, total = self._env, 0.0
         env.reset(seed=seed)
         limit = env.options.max_steps or _LONGEST_EPISODE
@@ -74,14 +82,15 @@ class _Checker:
         return total
 
     def _scripted(self) -> Iterator[Any]:
+        """Yield the machine's cheapest actions, if any, and then the manifest's `check.play`."""
         yield from self._env.machine.cheapest_actions()
         for action, count in self._env.manifest.check.play:
             yield from itertools.repeat(action, count)
 
-    def _course(
+    def _screenshots(
         self, seed: int, actions: Iterator[Any], steps: int = _COMPARED_STEPS
     ) -> list[bytes]:
-        """What the start of an episode looks like."""
+        """Play the start of an episode, and return a screenshot of every tenth step and its end."""
         env, pictures = self._env, []
         env.reset(seed=seed)
         for step, action in zip(self._in_time(steps), actions, strict=False):
@@ -93,6 +102,7 @@ class _Checker:
         return pictures
 
     def starts(self) -> str | None:
+        """Check that episodes outlast their first step, and that all states and scenarios start."""
         for seed in self._in_time(SEEDS):
             self._env.reset(seed=seed)
             if any(self._env.act(self._env.action_space.sample())[1:]):
@@ -105,12 +115,14 @@ class _Checker:
         return None
 
     def actions_matter(self) -> str | None:
-        first = self._course(0, self._random(0, hold=6))
-        if all(self._course(0, self._random(seed, hold=6)) == first for seed in (1, 2, 3)):
+        """Check that different actions give different pictures."""
+        first = self._screenshots(0, self._random(0, hold=6))
+        if all(self._screenshots(0, self._random(seed, hold=6)) == first for seed in (1, 2, 3)):
             return "Different actions give the same pictures. The game may not be in play."
         return None
 
     def earns_reward(self) -> str | None:
+        """Check that random or scripted play earns a reward, and measure random play."""
         scores, steps, started = [], [], time.perf_counter()
         for seed in range(EPISODES):
             scores.append(self._episode(seed, self._random(seed), look=True))
@@ -129,6 +141,7 @@ class _Checker:
         )
 
     def ends(self) -> str | None:
+        """Check that an end condition is reached, or without any that there is a step limit."""
         if not self._env.manifest.end:
             limit = self._env.options.max_steps
             return None if limit else "There is neither an [end] nor options.max_steps."
@@ -138,6 +151,7 @@ class _Checker:
         return None if self._has_ended else "No condition under [end] ever held."
 
     def seeds_vary(self) -> str | None:
+        """Check that seeds give different episodes, unless the game is declared free of chance."""
         if not self._env.manifest.check.chance:
             return None
         # Chance may come into a game only later than random play gets.
@@ -146,13 +160,14 @@ class _Checker:
             (self._scripted, _LONGEST_EPISODE),
         ]
         for player, steps in players:
-            first = self._course(0, player(), steps)
-            if any(self._course(seed, player(), steps) != first for seed in (1, 2, 3)):
+            first = self._screenshots(0, player(), steps)
+            if any(self._screenshots(seed, player(), steps) != first for seed in (1, 2, 3)):
                 return None
         return "All seeds give one game. Move the seed step earlier, or set check.chance = false."
 
     def replays(self) -> str | None:
-        last_picture = self._course(7, self._random(7, hold=3))[-1]
+        """Check that a replay ends on the same picture as the episode that it recorded."""
+        last_picture = self._screenshots(7, self._random(7, hold=3))[-1]
         with self._found.start(seed=0) as machine:
             Playback(self._env.replay(), machine).finish()
             if machine.screen((84, 84)).tobytes() != last_picture:
@@ -161,7 +176,7 @@ class _Checker:
 
 
 def check_game(game: GameName, seconds: float = 300) -> CheckResult:
-    """`seconds` is the processor time that each check may take."""
+    """Run every check on a game. `seconds` is the processor time that each check may take."""
     found = find_game(game)
     result = CheckResult(found.name)
     with GameEnv(found, record=True, sticky=0) as env:

@@ -34,8 +34,9 @@ USAGE = {
 
 
 class SearchCommands:
+    """The interpreter of the search commands, for `source`: a game, or a replay's file."""
+
     def __init__(self, source: str, game: str | None, under: str | None, seed: int) -> None:
-        """`source` is a replay's file, or a game."""
         self._playback, self._under = None, under
         if source.lower().endswith(SUFFIX):
             replay = Replay.load(source)
@@ -50,7 +51,7 @@ class SearchCommands:
         self.search = Search(self.machine, under)
 
     def run(self, line: str) -> str | None:
-        """Return the command's own answer, if it has one."""
+        """Run one command, and return its output if it has any."""
         line = line.strip()
         name, _, rest = ("=", "", line[1:]) if line.startswith("=") else line.partition(" ")
         if (name := name.lower()) not in USAGE:
@@ -89,6 +90,7 @@ class SearchCommands:
         return None
 
     def _play(self, **step: object) -> None:
+        """Play one script step, given by its fields. This leaves the replay, if there is one."""
         script = [validate(Step, step, "The command")]
         self.machine.canonical_buttons(script[0].key or [])
         self._playback = None
@@ -103,6 +105,7 @@ class SearchCommands:
 
 
 def parse_value(text: str) -> bool | float | str:
+    """Parse a typed value as a flag, a number, or else a text without its quotes."""
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     with contextlib.suppress(ValueError):

@@ -26,7 +26,7 @@ _SPOTS = [(0.31, 0.43), (0.66, 0.58), (0.47, 0.72), (0.55, 0.33)]
 
 @dataclass
 class Response:
-    """How a game answers input at one moment."""
+    """The inputs that a game responds to at one moment, and the confidence that it is in play."""
 
     in_play: float = 0  # how sure, from 0 to 1
     keys: list[str] = field(default_factory=list)
@@ -34,6 +34,8 @@ class Response:
 
 
 class ControlTests:
+    """Experiments that try inputs from one snapshot, and compare the screen with no input."""
+
     def __init__(self, trials: Trials, start: Snapshot) -> None:
         self._trials, self._start = trials, start
         self._held = trials.frames(0.3)
@@ -44,7 +46,7 @@ class ControlTests:
         self._limit = _NEW_SCREEN + self.motion
 
     def _holding(self, *buttons: str, times: int = 1) -> list[Pixels]:
-        """The screen as each press ends, and a little later."""
+        """Press buttons from the snapshot. Return the screen as each press ends, and soon after."""
         machine, pictures = self._trials.machine, []
         machine.restore(self._start)
         try:
@@ -58,13 +60,15 @@ class ControlTests:
         return pictures
 
     def _effect(self, first: list[Pixels], second: list[Pixels]) -> float:
+        """Return the largest difference between two series of pictures."""
         return max(map(difference, first, second))
 
     def _acts(self, pictures: list[Pixels]) -> bool:
+        """Return whether pictures differ from those with no input, but not as a new screen does."""
         return 0 < self._effect(pictures, self._idle) < self._limit
 
     def _steering(self, pair: tuple[str, str]) -> int:
-        """How many of two opposite keys act, if they do different things."""
+        """Return how many of two opposite keys have an effect, or 0 if they do the same."""
         if not self._trials.has(pair):
             return 0
         first, second = map(self._holding, pair)
@@ -75,6 +79,7 @@ class ControlTests:
         return int(self._acts(first) or self._acts(second))
 
     def _acts_again(self, button: str) -> bool:
+        """Return whether a button still has an effect on its third press."""
         if not (self._trials.has([button]) and self._acts(self._holding(button))):
             return False
         thrice = self._holding(button, times=3)
@@ -85,6 +90,7 @@ class ControlTests:
         )
 
     def _free_spots(self) -> list[tuple[float, float]]:
+        """Return the points of `_SPOTS` that are not over a button, in pixels."""
         machine, spots = self._trials.machine, []
         machine.restore(self._start)
         for across, down in _SPOTS:
@@ -94,8 +100,8 @@ class ControlTests:
                 spots.append(machine.pointer)
         return spots
 
-    def _aims(self) -> bool:
-        """Whether it matters where the mouse has been or has clicked, once it is back."""
+    def _mouse_matters(self) -> bool:
+        """Return whether the place of a click still matters once the mouse has moved away."""
         if not self._trials.has(["MouseLeft"]) or len(spots := self._free_spots()) < 3:
             return False
         back = [Step(point=spots[2]), Step(wait=self._held // 2 + 1)]
@@ -108,16 +114,16 @@ class ControlTests:
         )
 
     def judge(self) -> float:
-        """How sure it is that the game is in play, with as few trials as it takes."""
+        """Return the confidence that the game is in play, with as few trials as it takes."""
         moves = self.motion > 0
         try:
-            if not self._answers():
-                return 0.45 if self._aims() else 0
+            if not self._responds():
+                return 0.45 if self._mouse_matters() else 0
             if steers := next(filter(None, map(self._steering, SIDEWAYS)), 0):
                 return 0.9 if steers == 2 else 0.7
             if any(map(self._steering, UPRIGHT)):
                 return 0.6 if self.motion > 0.02 else 0.3
-            if self._aims():
+            if self._mouse_matters():
                 return 0.55 if moves else 0.45
             if any(map(self._acts_again, _TRIGGERS)):
                 return 0.6 if self.motion > 0.02 else 0.35
@@ -126,7 +132,8 @@ class ControlTests:
         return 0
 
     def survey(self, in_play: float) -> Response:
-        response = Response(in_play, uses_mouse=self._aims())
+        """Try the usual keys and the mouse, and return those that control the game."""
+        response = Response(in_play, uses_mouse=self._mouse_matters())
         seen: list[list[Pixels]] = []
         pairs = [key for pair in (SIDEWAYS[0], UPRIGHT[0], SIDEWAYS[2], UPRIGHT[2]) for key in pair]
         for key in [*pairs, *_OTHER_KEYS, "MouseLeft"]:
@@ -148,9 +155,11 @@ class ControlTests:
         return response
 
     def _pauses(self, key: str) -> bool:
+        """Return whether a key stops the game from responding to input."""
         self._holding(key)
         after = ControlTests(self._trials, self._trials.machine.snapshot())
-        return self._answers() and not after._answers()
+        return self._responds() and not after._responds()
 
-    def _answers(self) -> bool:
+    def _responds(self) -> bool:
+        """Return whether any of the keys in `_CHORDS` changes the screen."""
         return any(self._effect(self._holding(*chord), self._idle) for chord in _CHORDS)

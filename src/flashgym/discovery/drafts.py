@@ -34,6 +34,8 @@ _SURE_ENOUGH_TO_END = 0.5
 
 @dataclass
 class ProbeResult:
+    """The outcome of probing one game, as `flashgym games probe` reports it."""
+
     id: str
     status: Literal["probed", "probed before", "has a manifest", "failed"]
     manifest: str | None = None
@@ -47,6 +49,8 @@ class ProbeResult:
 
 @dataclass(frozen=True)
 class ProbeJob:
+    """A game to probe, with its time limit and the folder for its draft."""
+
     entry: store.LibraryEntry
     game: FoundGame
     folder: Path
@@ -57,13 +61,14 @@ class ProbeJob:
         return self.entry.id
 
     def failed(self, error: Error) -> ProbeResult:
+        """Return the result that reports this job's error."""
         return ProbeResult(self.id, "failed", error=str(error))
 
 
 def plan_jobs(
     names: Sequence[str], seconds: float, out: Path | None, again: bool
 ) -> tuple[list[ProbeJob], list[ProbeResult]]:
-    """Return what is to be probed, and the results for what is not."""
+    """Return the jobs for the games that need probing, and the results for the others."""
     entries, jobs, results = _choose(names), [], []
     if not entries[0] and not entries[1]:
         raise Error("There are no games to probe. Run `flashgym games import` first.")
@@ -85,6 +90,11 @@ def plan_jobs(
 
 
 def _choose(names: Sequence[str]) -> tuple[list[store.LibraryEntry], list[ProbeResult]]:
+    """Return the library entries to probe, and a failure for each name that cannot be probed.
+
+    Files and addresses are imported first. With no names, every game that has no manifest or only a
+    draft is chosen.
+    """
     ids, failures, games = [], [], list_games(everything=True)
     for name in names:
         if is_url(name) or Path(name).exists():
@@ -108,7 +118,7 @@ def _choose(names: Sequence[str]) -> tuple[list[store.LibraryEntry], list[ProbeR
 
 
 def _earlier_draft(folder: Path) -> ProbeResult | None:
-    """Unless the user has edited it since."""
+    """Return the result of an earlier probe, or None if there is none or its draft was edited."""
     try:
         record = json.loads((folder / RECORD_NAME).read_bytes())
         if (
@@ -125,11 +135,13 @@ def _earlier_draft(folder: Path) -> ProbeResult | None:
 
 
 def run_job(job: ProbeJob) -> Findings:
+    """Start a job's game, and probe it."""
     with job.game.start(seed=0) as machine:
         return probe(machine, job.seconds)
 
 
-def keep_findings(job: ProbeJob, findings: Findings) -> ProbeResult:
+def save_findings(job: ProbeJob, findings: Findings) -> ProbeResult:
+    """Write a probe's draft manifest, thumbnail and record, and return its result."""
     entry, path = job.entry, job.folder / MANIFEST_NAME
     text = write_draft(entry, findings).encode()
     manifest, score = parse_manifest(text, "The draft"), findings.guesses.score
@@ -176,6 +188,7 @@ def _labels(findings: Findings) -> list[str]:
 
 
 def write_draft(entry: store.LibraryEntry, findings: Findings) -> str:
+    """Return the TOML text of a draft manifest."""
     response, guesses = findings.response, findings.guesses
     found = {name: guess for name, guess in vars(guesses).items() if guess}
     variables = {
@@ -213,6 +226,7 @@ def write_draft(entry: store.LibraryEntry, findings: Findings) -> str:
 
 
 def _tidy_script(script: list[Step]) -> list[dict[str, Any]]:
+    """Return a script as tables for TOML, with consecutive waits merged."""
     steps: list[dict[str, Any]] = []
     for waits, run in itertools.groupby(script, lambda step: bool(step.wait)):
         if waits:
@@ -223,7 +237,7 @@ def _tidy_script(script: list[Step]) -> list[dict[str, Any]]:
 
 
 def _table(name: str, table: dict[str, Any]) -> str:
-    """With inline tables, as a person would write it; tomli-w would spread them out."""
+    """Format a TOML table with its inner tables inline, which tomli-w would spread out."""
     lines = [f"[{name}]"] if name else []
     for key, value in table.items():
         if key == "script":

@@ -25,6 +25,11 @@ _BLIND_CLICKS = [(0.5, down) for down in (0.5, 0.6, 0.7, 0.8, 0.9, 0.4, 0.55, 0.
 
 @dataclass
 class Screen:
+    """A screen that the search has reached, with the script that leads to it.
+
+    `in_play` is the confidence, from 0 to 1, that the game is in play there.
+    """
+
     script: list[Step]
     picture: Pixels
     snapshot: Snapshot = field(repr=False)
@@ -33,6 +38,8 @@ class Screen:
 
 @dataclass(order=True)
 class _Move:
+    """An input to try on a screen, ordered by cost in the search's queue."""
+
     cost: float  # of the whole way: unlikely buttons and small changes cost more
     order: int
     screen: Screen = field(compare=False)
@@ -40,6 +47,8 @@ class _Move:
 
 
 class MenuSearch:
+    """A best-first search for the clicks, keys and waits that lead through a game's menus."""
+
     def __init__(self, trials: Trials) -> None:
         self._trials, self._machine = trials, trials.machine
         self._seen: list[Pixels] = []
@@ -50,6 +59,7 @@ class MenuSearch:
         self.best = Screen([first], trials.look(), self._machine.snapshot())
 
     def run(self) -> Screen:
+        """Search until play is found or time is up, and return the screen likeliest to be play."""
         try:
             self._arrive(self.best.script, cost=0)
             while self._moves and self.best.in_play < SURE:
@@ -59,6 +69,7 @@ class MenuSearch:
         return self.best
 
     def _try(self, move: _Move) -> None:
+        """Play a move, and visit the screen that it leads to if it has an effect."""
         screen, pause = move.screen, self._trials.wait(1.2)
         try:
             if move.step is None:
@@ -80,7 +91,7 @@ class MenuSearch:
             pass
 
     def _wait_for_change(self, screen: Screen, cost: float) -> None:
-        """Sit out a logo, an advert or an introduction."""
+        """Wait for a logo, an advert or an introduction to end, and visit the next screen."""
         self._machine.restore(screen.snapshot)
         second, script, picture = self._trials.wait(1.5), list(screen.script), screen.picture
         for waited in range(10):
@@ -131,17 +142,18 @@ class MenuSearch:
         ]
         for price, step in moves:
             heapq.heappush(self._moves, _Move(cost + price, next(self._order), screen, step))
-        self._forget_the_least_likely()
+        self._prune_moves()
 
     def _judge(self, script: list[Step]) -> Screen:
+        """Rate whether the current screen is in play, update `best`, and return the screen."""
         screen = Screen(script, self._trials.look(), self._machine.snapshot())
         screen.in_play = ControlTests(self._trials, screen.snapshot).judge()
         if screen.in_play > self.best.in_play or not self.best.in_play:
             self.best = screen
         return screen
 
-    def _forget_the_least_likely(self) -> None:
-        """Snapshots are large."""
+    def _prune_moves(self) -> None:
+        """Keep only the moves of the `_MAX_SNAPSHOTS` likeliest screens: snapshots are large."""
         kept: dict[int, None] = {}
         self._moves.sort()
         for move in self._moves:
@@ -150,14 +162,17 @@ class MenuSearch:
         self._moves = [move for move in self._moves if id(move.screen) in kept]
 
     def _blind_clicks(self) -> Iterator[tuple[float, Point]]:
-        """For games that draw their own buttons and leave the cursor alone."""
+        """Yield the cost and position of clicks on the usual places for a button.
+
+        They are for games that draw their own buttons and leave the cursor alone.
+        """
         if self._trials.has(["MouseLeft"]):
             width, height = self._machine.size
             for index, (across, down) in enumerate(_BLIND_CLICKS):
                 yield 0.45 + 0.25 * index, (round(across * width), round(down * height))
 
     def _buttons(self, screen: Screen) -> list[tuple[float, Point]]:
-        """The price and the middle of each thing that takes clicks, likeliest first."""
+        """Return the cost and the middle of each thing that takes clicks, likeliest first."""
         if not self._trials.has(["MouseLeft"]):
             return []
         machine, (columns, rows) = self._machine, _HOVER_GRID
@@ -182,7 +197,7 @@ class MenuSearch:
 
 
 def _rank(target: Target, points: np.ndarray) -> tuple[float, float, float]:
-    """Return a button's price, and the point of it that is nearest to its middle."""
+    """Return a button's cost, and the point of it that is nearest to its middle."""
     across, down = points[np.abs(points - points.mean(axis=0)).sum(axis=1).argmin()].tolist()
     name = target.name.lower()
     price = 0.3 + 0.2 * abs(across - 0.5) + 0.1 * down + 0.3 * (len(points) < 4)

@@ -19,6 +19,8 @@ _MAX_GENERATORS = 4
 
 @dataclass
 class Findings:
+    """What the probe has found out about a game: its start script, controls and variables."""
+
     script: list[Step]
     picture: Pixels
     response: Response
@@ -29,7 +31,10 @@ class Findings:
 
 
 def probe(machine: Machine, seconds: float) -> Findings:
-    """The machine must be fresh, with the seed 0."""
+    """Find a game's way into play, controls and score, in about `seconds` of processor time.
+
+    The machine must be fresh, with the seed 0.
+    """
     trials, started, fresh = Trials(machine), time.process_time(), machine.snapshot()
     trials.look()  # the first picture in a process loads the drawing code
     trials.deadline = started + _MENUS * seconds
@@ -53,6 +58,7 @@ def probe(machine: Machine, seconds: float) -> Findings:
 
 
 def _speed(machine: Machine) -> float:
+    """Measure the frames per second with a picture every fourth frame. Return 0 on a crash."""
     started, first = time.process_time(), machine.frames
     with contextlib.suppress(GameCrash):
         while (seconds := time.process_time() - started) < 0.2:
@@ -63,7 +69,10 @@ def _speed(machine: Machine) -> float:
 
 
 def _place_seed(trials: Trials, screen: Screen, findings: Findings) -> None:
-    """A game may lay out its level as it starts, so the seed goes before the last input."""
+    """Add a seed step to the findings' script, and record whether the seed changes the game.
+
+    A game may lay out its level as it starts, so the seed goes before the last input.
+    """
     script, machine = screen.script, trials.machine
     last_input = max((index for index, step in enumerate(script) if not step.wait), default=0)
     trials.play(*script[:last_input])
@@ -95,4 +104,5 @@ def _place_seed(trials: Trials, screen: Screen, findings: Findings) -> None:
 
 
 def _is_seed(path: str, value: Value) -> bool:
+    """Return whether a variable looks like the seed of the game's own random generator."""
     return path.lower().endswith("seed") and type(value) in (int, float) and bool(value)

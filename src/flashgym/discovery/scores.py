@@ -31,6 +31,8 @@ _EPISODES, _SECONDS = 3, 25
 
 @dataclass(frozen=True)
 class Guess:
+    """A variable that may have a role, with the confidence in that and its starting value."""
+
     path: str
     confidence: float
     start_value: float
@@ -38,12 +40,15 @@ class Guess:
 
 @dataclass(frozen=True)
 class Guesses:
+    """The best guess for each role, or None where no variable fits."""
+
     score: Guess | None = None
     lives: Guess | None = None
     game_over: Guess | None = None
 
 
 def _words(path: str) -> list[str]:
+    """Split the name at the end of a variable's path into lower-case words."""
     names = re.findall(r"[^.\[\]\"]+", path)
     own = names[-2:] if names[-1].lower().strip("_") in _CARRIERS else names[-1:]
     text = re.sub(r"([a-z])([A-Z])", r"\1 \2", " ".join(own)).lower()
@@ -52,6 +57,7 @@ def _words(path: str) -> list[str]:
 
 
 def _name_merit(path: str, value: Value) -> float:
+    """Rate how much a variable's name suggests the score. Below 0, it suggests something else."""
     words = _words(path)
     if isinstance(value, str):  # a text field may say what it shows
         words += re.findall("[a-z]+", value.lower())[:3]
@@ -64,6 +70,7 @@ def _name_merit(path: str, value: Value) -> float:
 
 
 def _ends_when(path: str) -> bool | None:
+    """Return the value at which a flag with this name means game over, or None if none does."""
     name = "".join(word for word in _words(path) if word not in ("is", "b", "m", "player", "game"))
     return (
         _OVER.get(name) if "over" not in name or "game" in path.lower().rpartition(".")[2] else None
@@ -71,6 +78,8 @@ def _ends_when(path: str) -> bool | None:
 
 
 class ScoreSearch:
+    """A search for a game's score, lives and game-over flag, from a snapshot in play."""
+
     def __init__(self, trials: Trials, start: Snapshot, response: Response) -> None:
         self._trials, self._machine = trials, trials.machine
         self._start, self._response = start, response
@@ -79,6 +88,7 @@ class ScoreSearch:
         self._series: dict[str, list[list[float | None]]] = {}
 
     def _play_randomly(self, seed: int, seconds: float, paths: list[str]) -> None:
+        """Play randomly from the start, and record `paths` four times a second of game time."""
         machine, chance = self._machine, random.Random(seed)
         machine.restore(self._start)
         watch = machine.watch(paths)
@@ -97,7 +107,7 @@ class ScoreSearch:
             self._trials.check_time()
 
     def _candidates(self) -> list[str]:
-        """Those with telling names, then texts, then whole numbers that have risen."""
+        """Return the paths to watch: suggestive names first, then texts and integers that rose."""
         later = self._machine.variables()
         self._first = later | self._first
 
@@ -115,6 +125,7 @@ class ScoreSearch:
         return [path for merit, _, path in ranked[:_MAX_WATCHED] if merit > 0]
 
     def run(self) -> Guesses:
+        """Play a few random episodes, as far as time allows, and return the guesses."""
         paths = None
         try:
             self._play_randomly(0, 4, [])
@@ -133,6 +144,7 @@ class ScoreSearch:
         )
 
     def _best(self, paths: list[str], merit: Callable[[str], float]) -> Guess | None:
+        """Return the variable that `merit` rates highest, or None if even that is unlikely."""
         # The shortest path is the likeliest to last.
         rated = [(merit(path), -path.count("[") - path.count("."), path) for path in paths]
         confidence, _, path = max(rated, default=(0, 0, ""))
@@ -141,7 +153,7 @@ class ScoreSearch:
         return Guess(path, round(min(confidence, 0.95), 2), guess_number(self._first[path]) or 0)
 
     def _changes(self, path: str) -> tuple[int, int]:
-        """How often it rose, and how often it fell to anything but where it started."""
+        """Count a variable's rises, and its falls to a value above the one that it started at."""
         rises = falls = 0
         for run in self._series.get(path, []):
             known = [each for each in run if each is not None]
@@ -151,6 +163,7 @@ class ScoreSearch:
         return rises, falls
 
     def _as_score(self, path: str) -> float:
+        """Return the confidence that a variable is the score."""
         value = self._first[path]
         if isinstance(value, bool):
             return 0
@@ -168,6 +181,7 @@ class ScoreSearch:
         return (0.12 * name + 0.2 + 0.12 * is_shown - 0.03 * is_text) * (0.5 + 0.5 * steady)
 
     def _as_lives(self, path: str) -> float:
+        """Return the confidence that a variable is the player's lives."""
         start = guess_number(self._first[path]) or 0
         if isinstance(self._first[path], bool) or not _LIVES & set(_words(path)) or start <= 0:
             return 0
@@ -179,6 +193,7 @@ class ScoreSearch:
         return 0.1 + 0.2 * ("lives" in _words(path)) + 0.5 * falls
 
     def _as_game_over(self, path: str) -> float:
+        """Return the confidence that a variable is the game-over flag."""
         ends_when = _ends_when(path)
         if self._first[path] is ends_when or not isinstance(self._first[path], bool) or "[" in path:
             return 0

@@ -8,7 +8,7 @@ from flashgym.machine import Machine, Value, check_number
 from flashgym.task import regions
 from flashgym.task.readings import guess_number
 
-_FEW = 300  # so many are quicker to read by their paths than to list
+_FEW = 300  # up to this many, reading by path is quicker than listing every variable
 
 
 class Search:
@@ -26,7 +26,7 @@ class Search:
     def __init__(self, machine: Machine, under: str | None = None) -> None:
         self._machine, self._under = machine, under
         self.candidates: dict[str, Value] = machine.variables(under)
-        """What is left, with the values at the last test."""
+        """The variables that are left, with their values at the last test."""
         self._is_first_test = True
 
     def keep(self, test: Callable[[Value, Value], bool]) -> Self:
@@ -43,6 +43,7 @@ class Search:
         return self
 
     def _read(self) -> dict[str, Value]:
+        """Return the current values of the candidates that still exist."""
         # An object is listed under one of its shortest paths, which can change as the game goes.
         listed = self._machine.variables(self._under) if len(self.candidates) > _FEW else {}
         now = {path: listed[path] for path in self.candidates if path in listed}

@@ -1,4 +1,4 @@
-"""Which of a game's buttons a person means by a key."""
+"""Map the keys of a keyboard to a game's buttons."""
 
 from collections.abc import Collection
 
@@ -14,10 +14,12 @@ _ON_A_PAD = {
 
 
 class Keyboard:
+    """A map from key names to one game's buttons, including those of a console's pad."""
+
     def __init__(self, buttons: Collection[str]) -> None:
         self._buttons = {name.lower(): name for name in buttons}
 
     def buttons(self, *keys: str) -> frozenset[str]:
-        """Keys are named as in browsers. Those that the game lacks are left out."""
+        """Return the buttons for keys named as in browsers, without those that the game lacks."""
         names = (name for key in map(str.lower, keys) for name in (key, *_ON_A_PAD.get(key, ())))
         return frozenset(self._buttons[name] for name in names if name in self._buttons)

@@ -17,6 +17,7 @@ _FASTEST_GIF = 50  # viewers slow down one that is faster
 
 
 def _ffmpeg(*arguments: str | Path, frames: Iterable[Pixels] = ()) -> None:
+    """Run ffmpeg with `frames` on its standard input. Raise `OSError` if it fails."""
     command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error", "-y", *arguments]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdin
@@ -31,7 +32,7 @@ def _ffmpeg(*arguments: str | Path, frames: Iterable[Pixels] = ()) -> None:
 
 
 def save_video(frames: Iterable[Pixels], frames_a_second: float, path: Path) -> None:
-    """The frames are RGB. The file appears only when it is whole."""
+    """Write RGB frames as a GIF or an MP4. The file appears only when it is complete."""
     if (kind := path.suffix.lower()) not in (".gif", ".mp4"):
         raise Error(f"A video's name must end in .gif or .mp4, which {path} does not.")
     frames = iter(frames)

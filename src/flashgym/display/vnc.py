@@ -24,7 +24,7 @@ _NO_PASSWORD, _PASSWORD = 1, 2
 _PIXEL_FORMAT = struct.Struct(">BB??HHHBBB3x")
 _USUAL_FORMAT = 32, 24, False, True, 255, 255, 255, 16, 8, 0
 _PALETTE_FORMAT = 7, 7, 3, 0, 3, 6  # for a client that wants one, its indices are these bits
-_GREETING_SECONDS, _PENALTY_SECONDS, _MOST_CLIENTS = 60, 1, 8
+_HANDSHAKE_SECONDS, _PENALTY_SECONDS, _MOST_CLIENTS = 60, 1, 8
 _F4, _F5 = 0xFFC1, 0xFFC2
 _KEYS = {
     0x20: "Space", 0xFF08: "Backspace", 0xFF09: "Tab", 0xFF0D: "Enter", 0xFF1B: "Escape",
@@ -36,7 +36,10 @@ _MOUSE = {1: "MouseLeft", 2: "MouseMiddle", 4: "MouseRight"}
 
 
 def _encrypted(challenge: bytes, password: str) -> bytes:
-    """By DES, with the bits of each of the password's bytes reversed."""
+    """Return the response to a VNC challenge.
+
+    It is DES, keyed by the password with the bits of each byte reversed.
+    """
     with needs_extra("web", "A VNC password"):
         from cryptography.hazmat.decrepit.ciphers.algorithms import TripleDES
         from cryptography.hazmat.primitives.ciphers import Cipher, modes
@@ -46,7 +49,7 @@ def _encrypted(challenge: bytes, password: str) -> bytes:
 
 
 class VncScreen:
-    """The game waits while nobody is connected."""
+    """A VNC server with the interface of `Window`. The game waits while nobody is connected."""
 
     def __init__(
         self,
@@ -64,19 +67,19 @@ class VncScreen:
         self._listener = listen(host, port, password, "--password")
         self.title, self.size, self.password = title, size, password
         self._keyboard = Keyboard(buttons)
-        self.changed, self.one_guess = threading.Condition(), threading.Lock()
+        self.changed, self.password_lock = threading.Condition(), threading.Lock()
         self.picture: Pixels = np.zeros((size[1], size[0], 3), np.uint8)
         self.clients: set[_Client] = set()
         self.tapped: set[str] = set()
         self.pointer: Point | None = None
         self.is_closing = self.wants_restart = False
-        self._due, self._places = 0.0, threading.Semaphore(_MOST_CLIENTS)
+        self._due, self._client_slots = 0.0, threading.Semaphore(_MOST_CLIENTS)
         threading.Thread(target=self._accept, daemon=True).start()
         print(f"VNC at {host}, port {self._listener.getsockname()[1]}", file=sys.stderr, flush=True)
 
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
-            while self._places.acquire():
+            while self._client_slots.acquire():
                 connection = self._listener.accept()[0]
                 threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
 
@@ -87,12 +90,13 @@ class VncScreen:
         with self.changed:
             self.clients.discard(client)
             self.changed.notify_all()
-        self._places.release()
+        self._client_slots.release()
 
     def set_title(self, title: str) -> None:
-        """A client is told the title only once."""
+        """Do nothing, since a client is told the title only when it connects."""
 
     def show(self, picture: Pixels, frames_a_second: float) -> None:
+        """Publish a picture, wait until a client is connected, and keep the frame rate."""
         with self.changed:
             self.picture = picture
             self.changed.notify_all()
@@ -102,6 +106,7 @@ class VncScreen:
         time.sleep(self._due - now)
 
     def read_controls(self) -> Controls:
+        """Return the pointer, and the buttons that are down or were tapped since the last call."""
         with self.changed:
             keys, self.tapped = self.tapped.union(*(each.down for each in self.clients)), set()
         return Controls(self._keyboard.buttons(*keys), self.pointer)
@@ -111,14 +116,17 @@ class VncScreen:
 
 
 class _Client:
+    """The connection to one VNC client."""
+
     def __init__(self, screen: VncScreen, connection: socket.socket) -> None:
         self._screen, self._connection = screen, connection
         self._format: Any = _USUAL_FORMAT
-        self._has: Any = None  # the picture, if any
+        self._last_picture: Any = None  # the picture that the client has, if any
         self._wants_update = False
         self.down: set[str] = set()
 
     def _read(self, layout: str) -> Any:
+        """Receive and unpack the fields of a `struct` layout."""
         data, size = b"", struct.calcsize(layout)
         while len(data) < size:
             if not (more := self._connection.recv(size - len(data))):
@@ -130,8 +138,11 @@ class _Client:
         for done in range(0, size, 1 << 16):
             self._read(f"{min(size - done, 1 << 16)}x")
 
-    def _greet(self) -> None:
-        """A browser cannot begin as RFB does, so no web page gets past this."""
+    def _handshake(self) -> None:
+        """Do the RFB handshake, and check any password.
+
+        A browser cannot begin as RFB does, so no web page gets past this.
+        """
         send, screen = self._connection.sendall, self._screen
         send(_VERSION)
         (version,) = self._read("12s")
@@ -147,7 +158,7 @@ class _Client:
         if screen.password:
             send(challenge := secrets.token_bytes(16))
             (response,) = self._read("16s")
-            with screen.one_guess:
+            with screen.password_lock:
                 if not hmac.compare_digest(response, _encrypted(challenge, screen.password)):
                     time.sleep(_PENALTY_SECONDS)
                     send(
@@ -163,9 +174,10 @@ class _Client:
         send(struct.pack(">I", len(name)) + name)
 
     def serve(self) -> None:
+        """Do the handshake, and then handle the client's messages until it disconnects."""
         self._connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._connection.settimeout(_GREETING_SECONDS)
-        self._greet()
+        self._connection.settimeout(_HANDSHAKE_SECONDS)
+        self._handshake()
         self._connection.settimeout(None)
         with self._screen.changed:
             self._screen.clients.add(self)
@@ -177,17 +189,18 @@ class _Client:
             if kind in (2, 6):  # encodings, of which raw will do, and the clipboard
                 self._skip(fields[0] * (4 if kind == 2 else 1))
             with self._screen.changed:
-                self._take(kind, *fields)
+                self._handle_message(kind, *fields)
                 self._screen.changed.notify_all()
 
-    def _take(self, kind: int, *fields: Any) -> None:
+    def _handle_message(self, kind: int, *fields: Any) -> None:
+        """Apply one message: a pixel format, a request for an update, a key or the pointer."""
         screen, before = self._screen, set(self.down)
         if kind == 0:
-            self._format, self._has = _PIXEL_FORMAT.unpack(fields[0]), None
+            self._format, self._last_picture = _PIXEL_FORMAT.unpack(fields[0]), None
             if self._format[0] not in (8, 16, 32):
                 raise ValueError
         elif kind == 3:
-            self._wants_update, self._has = True, self._has if fields[0] else None
+            self._wants_update, self._last_picture = True, self._last_picture if fields[0] else None
         elif kind == 4:
             is_down, symbol = fields
             screen.is_closing |= is_down and symbol == _F4
@@ -202,19 +215,23 @@ class _Client:
         screen.tapped |= self.down - before
 
     def _send_updates(self) -> None:
+        """Send the picture whenever it has changed and the client has asked for an update."""
         screen = self._screen
         while True:
             with screen.changed:
                 screen.changed.wait_for(
                     lambda: (
                         self not in screen.clients
-                        or (self._wants_update and not np.array_equal(self._has, screen.picture))
+                        or (
+                            self._wants_update
+                            and not np.array_equal(self._last_picture, screen.picture)
+                        )
                     )
                 )
                 if self not in screen.clients:
                     return
-                before, picture, form = self._has, screen.picture, self._format
-                self._has, self._wants_update = picture, False
+                before, picture, form = self._last_picture, screen.picture, self._format
+                self._last_picture, self._wants_update = picture, False
             try:
                 self._connection.sendall(_update(before, picture, form))
             except OSError:
@@ -222,13 +239,14 @@ class _Client:
 
 
 def _palette() -> bytes:
+    """Return the message that sets the client's map of 256 colours."""
     brightest, shifts = np.array(_PALETTE_FORMAT).reshape(2, 3)
     colors = (np.arange(256)[:, None] >> shifts & brightest) * 65535 // brightest
     return struct.pack(">BxHH", 1, 0, 256) + bytes(colors.astype(">u2").tobytes())
 
 
 def _update(before: Pixels | None, picture: Pixels, form: Any) -> bytes:
-    """One raw rectangle, of the rows that have changed."""
+    """Return a framebuffer update: one raw rectangle, of the rows that have changed."""
     palette = b""
     if not form[3]:
         form, palette = (*form[:4], *_PALETTE_FORMAT), _palette() if before is None else b""

@@ -1,4 +1,4 @@
-"""A window that shows a game at its own pace, and tells what a person presses."""
+"""A window that shows a game in real time, and reads the keyboard and the mouse."""
 
 import os
 from collections.abc import Collection
@@ -15,7 +15,7 @@ with needs_extra("play", "A window"):
 
 _SMALLEST_SIDE = 400  # smaller screens are enlarged
 _MOUSE = {1: "MouseLeft", 2: "MouseMiddle", 3: "MouseRight"}
-# SDL's names for keys, where a browser's are others.
+# The browser's name for each key that SDL names differently.
 _BROWSER_NAMES = {
     **{way: f"Arrow{way}" for way in ("left", "right", "up", "down")},
     **{f"{side} {key}": name for side in ("left", "right")
@@ -25,6 +25,8 @@ _BROWSER_NAMES = {
 
 
 class Window:
+    """A pygame window for one game. F4 sets `is_closing`, and F5 sets `wants_restart`."""
+
     def __init__(self, title: str, size: Size, buttons: Collection[str]) -> None:
         zoom = max(1, _SMALLEST_SIDE // min(size))
         try:
@@ -45,6 +47,7 @@ class Window:
         self._window.title = title
 
     def show(self, picture: Pixels, frames_a_second: float) -> None:
+        """Show a picture, waiting as long as it takes to keep the frame rate."""
         surface = self._window.get_surface()
         image = pygame.image.frombuffer(picture.tobytes(), self._size, "RGB")
         surface.blit(pygame.transform.scale(image, surface.get_size()), (0, 0))
@@ -52,7 +55,7 @@ class Window:
         self._window.flip()
 
     def read_controls(self) -> Controls:
-        """What is down, or has been tapped since the last call."""
+        """Return the pointer, and the buttons that are down or were tapped since the last call."""
         tapped: set[str] = set()
         for event in pygame.event.get():
             if event.type in (pygame.WINDOWCLOSE, pygame.QUIT):
@@ -71,6 +74,7 @@ class Window:
         return Controls(frozenset(self._down | tapped), self._pointer)
 
     def _named(self, event: pygame.Event) -> frozenset[str]:
+        """Return the game's buttons for a key or mouse event."""
         if not hasattr(event, "key"):
             return self._keyboard.buttons(_MOUSE.get(event.button, ""))
         key = pygame.key.name(event.key)

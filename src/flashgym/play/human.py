@@ -13,19 +13,23 @@ from flashgym.library.games import FoundGame, GameName, find_game
 
 @dataclass(frozen=True)
 class PlayResult:
+    """An episode that a person played: its reward, its length and its replay's file, if saved."""
+
     reward: float
     frames: int
     replay: str | None
 
 
 class VncAddress(NamedTuple):
+    """The address at which a VNC server listens, and its password."""
+
     host: str
     port: int
     password: str | None
 
 
-def for_a_person(game: FoundGame, options: dict[str, Any]) -> dict[str, Any]:
-    """A person decides on every frame, and for how long a key is down."""
+def human_options(game: FoundGame, options: dict[str, Any]) -> dict[str, Any]:
+    """Return options of `make` for human play: one frame a step, and no sticky or timed keys."""
     actions, changed = configure(game, options).actions, options | {"frameskip": 1, "sticky": 0}
     if actions and (actions.tap or actions.press_frames):
         untimed = {"tap": False, "press_frames": None}
@@ -44,9 +48,9 @@ def _open_screen(env: GameEnv, vnc: VncAddress | None) -> Any:
 def play(
     game: GameName, seed: int | None, record: Path | None, vnc: VncAddress | None, **options: Any
 ) -> Iterator[PlayResult]:
-    """Yield each episode as it ends, until the person quits."""
+    """Let a person play, and yield each episode as it ends, until they quit."""
     found = find_game(game)
-    with GameEnv(found, record=record, **for_a_person(found, options)) as env:
+    with GameEnv(found, record=record, **human_options(found, options)) as env:
         env.reset(seed=seed)
         screen = _open_screen(env, vnc)
 

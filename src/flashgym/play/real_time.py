@@ -1,4 +1,4 @@
-"""`Game`: frames handed to a callback or a thread, in real time or flat out, as in FlashRL."""
+"""FlashRL's interface: a game that passes its frames to a callback, in real time or flat out."""
 
 import queue
 import threading
@@ -35,6 +35,8 @@ class Frame(NamedTuple):
 
 
 class _Press(NamedTuple):
+    """A queued input: a button to hold for some seconds, a place for the mouse, or both."""
+
     button: str | None
     seconds: float
     place: Point | None = None
@@ -186,6 +188,7 @@ class Game:
             self._thread.start()
 
     def _produce(self) -> Frame:
+        """Advance the game to its next picture, and return that."""
         machine, controls = self._machine, self.controls
         if controls.wants_restart:
             controls.wants_restart = False
@@ -204,6 +207,7 @@ class Game:
         )
 
     def _run(self) -> None:
+        """Produce frames at the chosen rate until the game stops. This is the thread's main."""
         due = time.monotonic()
         try:
             while not self.controls.wants_stop.is_set():
@@ -231,7 +235,10 @@ class Game:
             self._changed.notify_all()
 
     def _wait_for(self, condition: Callable[[], object], timeout: float | None) -> None:
-        """Also returns once the game has ended, or raises what ended it."""
+        """Wait until `condition` holds, time is up or the game ends.
+
+        Raise what ended it, if any.
+        """
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         self._waiters += 1
         try:

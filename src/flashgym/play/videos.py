@@ -18,7 +18,10 @@ _PICTURES_A_SECOND = 7.5, 30  # a longer episode, or one with longer steps, is s
 def save_episode_video(
     env: GameEnv, act: Callable[[Any], object], actions: Any, video: Path
 ) -> None:
-    """`act` takes a step of the environment, which is at the start of an episode."""
+    """Play `actions`, and save a video of them.
+
+    `env` must be at the start of the episode, and `act` takes one step of it.
+    """
     width, height = env.machine.size
     scale = math.ceil(_WIDTHS[0] / width) if width < _WIDTHS[0] else min(_WIDTHS[1] / width, 1)
     size = 2 * math.ceil(width * scale / 2), 2 * math.ceil(height * scale / 2)

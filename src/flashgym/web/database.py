@@ -46,6 +46,8 @@ COMMIT;
 
 
 class Database:
+    """The site's database, created on first use. Each transaction has its own connection."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / "site.sqlite3"
         try:
@@ -67,8 +69,10 @@ class Database:
             yield database
 
     def rows(self, query: str, *values: object) -> list[dict[str, Any]]:
+        """Run and commit one SQL statement, and return its rows."""
         with self.transaction() as database:
             return [dict(row) for row in database.execute(query, values).fetchall()]
 
     def row(self, query: str, *values: object) -> dict[str, Any] | None:
+        """Run and commit one SQL statement, and return its first row or None."""
         return next(iter(self.rows(query, *values)), None)

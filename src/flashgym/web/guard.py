@@ -1,4 +1,4 @@
-"""Keep out other machines that lack the token, and other sites that the user has open."""
+"""Access control: refuse clients without the token, and requests from other websites."""
 
 import hashlib
 import hmac
@@ -33,13 +33,19 @@ def _digest(token: str) -> str:
 
 
 class Guard:
+    """ASGI middleware that checks each request's host, origin and token.
+
+    It also adds security headers to each response.
+    """
+
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app, self._digest = app, _digest(token) if token else None
 
     def _matches(self, digest: str) -> bool:
         return hmac.compare_digest(digest.encode(errors="replace"), (self._digest or "").encode())
 
-    def _turn_away(self, request: HTTPConnection) -> Response | None:
+    def _intercept(self, request: HTTPConnection) -> Response | None:
+        """Return a refusal or the login redirect, or None to let the request through."""
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         # A site can point its own name at this machine, but that gets it no cookie and no token.
         if not (self._digest or _is_loopback(host)):
@@ -73,7 +79,7 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        refusal = self._turn_away(HTTPConnection(scope)) if scope["type"] != "lifespan" else None
+        refusal = self._intercept(HTTPConnection(scope)) if scope["type"] != "lifespan" else None
         if refusal and scope["type"] == "websocket":
             await send({"type": "websocket.close"})
         else:

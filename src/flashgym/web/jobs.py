@@ -1,4 +1,4 @@
-"""The queues of work that takes long: each job is one of our own commands, in its own process."""
+"""Queues of long jobs. Each job runs a `flashgym` command in a process of its own."""
 
 import contextlib
 import json
@@ -25,6 +25,8 @@ MAX_QUEUED = 100
 
 
 class Jobs:
+    """The job queues, stored in the database. Each kind of job runs one at a time."""
+
     def __init__(self, database: Database, boards: Leaderboards) -> None:
         self._database, self._boards = database, boards
         self._changed, self._is_closing = threading.Condition(), False
@@ -34,7 +36,7 @@ class Jobs:
         ]
 
     def start(self) -> None:
-        """What was under way when the server ended is queued again."""
+        """Start the queues. Jobs left running by the last server are killed and queued again."""
         for job in self._database.rows("SELECT * FROM jobs WHERE status = 'running'"):
             with contextlib.suppress(psutil.Error):
                 if job["pid"] and psutil.Process(job["pid"]).create_time() == job["started"]:
@@ -44,21 +46,24 @@ class Jobs:
             thread.start()
 
     def close(self) -> None:
+        """Terminate the running jobs, and stop the queues."""
         with self._changed:
             self._is_closing = True
             self._changed.notify_all()
             running = list(self._running.values())
         for process in running:
             with contextlib.suppress(psutil.Error):
-                process.terminate()  # on which training saves a checkpoint
+                process.terminate()  # training then saves a checkpoint
         for thread in self._threads:
             thread.join(_STOPPING_SECONDS)
 
     def wake(self) -> None:
+        """Make the queues check the database for new jobs."""
         with self._changed:
             self._changed.notify_all()
 
     def add(self, kind: str, subject: str, settings: dict[str, Any]) -> int:
+        """Queue a job, and return its id. `subject` is the id of a game or of an entry."""
         query = "SELECT id FROM jobs WHERE status = 'queued' AND kind = ?"
         if len(self._database.rows(query, kind)) >= MAX_QUEUED:
             raise Error(f"{MAX_QUEUED} such jobs are waiting already. Try again later.")
@@ -68,6 +73,7 @@ class Jobs:
         return int(row["id"])
 
     def find(self, condition: str, *values: object) -> list[Job]:
+        """Return the latest 200 jobs that match an SQL condition, newest first."""
         query = (
             f"SELECT id, subject, settings, status, message, created FROM jobs WHERE {condition}"
         )
@@ -97,7 +103,7 @@ class Jobs:
         return self._database.folder / "runs" / str(job)
 
     def _command(self, job: Job) -> tuple[list[object], float | None]:
-        """With its time limit."""
+        """Return a job's command-line arguments, and its time limit in seconds."""
         settings = json.loads(job["settings"])
         if job["kind"] == "probe":
             return ["games", "probe", "--json", "--again", job["subject"]], _PROBE_SECONDS
@@ -113,6 +119,7 @@ class Jobs:
         return ["contest", "verify", "--json", file, *options], limit
 
     def _work(self, kind: str) -> None:
+        """Run the queued jobs of one kind, oldest first, until the server closes."""
         query = "SELECT * FROM jobs WHERE kind = ? AND status = 'queued' ORDER BY id LIMIT 1"
         while True:
             with self._changed:
@@ -130,7 +137,10 @@ class Jobs:
                 )
 
     def _run(self, job: Job) -> tuple[Any, str | None]:
-        """Return the command's result, and its error."""
+        """Run a job's command, and return its JSON result and its error message.
+
+        Both are None if the job was not started.
+        """
         arguments, limit = self._command(job)
         command = [sys.executable, "-X", "utf8", "-m", "flashgym", *map(str, arguments)]
         with self._changed:
@@ -167,12 +177,13 @@ class Jobs:
         return None, f"It ended with the status {process.returncode}."
 
     def _finish(self, job: Job, result: Any, error: str | None) -> None:
+        """Store a job's outcome, and for a verification its entry's scores or refusal."""
         if result is None and (self._is_closing or error is None):
             return  # it is done again at the next start
         if job["kind"] == "verify" and error:
             self._boards.refuse(int(job["subject"]), error)
         elif job["kind"] == "verify":
-            self._boards.keep_scores(
+            self._boards.save_scores(
                 int(job["subject"]),
                 result["score"],
                 result["levels"],

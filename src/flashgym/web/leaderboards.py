@@ -1,4 +1,4 @@
-"""Entries, and the leaderboards that verified ones make."""
+"""Store contest entries, and rank the verified ones on leaderboards."""
 
 import hashlib
 import json
@@ -29,6 +29,7 @@ _BOARD = """
 
 
 def check_name(name: str) -> str:
+    """Return an entrant's or agent's name, normalized. Raise `Error` if it is not allowed."""
     name = " ".join(unicodedata.normalize("NFC", name).split())
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
         raise Error(f"A name has 1 to {MAX_NAME} characters, all of them printable.")
@@ -36,6 +37,8 @@ def check_name(name: str) -> str:
 
 
 class Leaderboards:
+    """The entries and scores in the site's database, with their files and videos."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -46,7 +49,10 @@ class Leaderboards:
         return self._database.folder / "videos" / f"{entry}.mp4"
 
     def submit(self, contest: Contest, entrant: str, data: bytes) -> int:
-        """Once this returns, the entry will be verified, even if the server is killed first."""
+        """Store an uploaded entry, queue its verification, and return its id.
+
+        Once this returns, the entry will be verified, even if the server is killed first.
+        """
         entrant, digest = check_name(entrant), hashlib.sha256(data).hexdigest()
         with self._database.transaction() as database:
             database.execute("BEGIN IMMEDIATE")
@@ -75,7 +81,7 @@ class Leaderboards:
         return int(entry)
 
     def begin(self, contest: Contest, kind: str, entrant: str, agent: str) -> int:
-        """An entry that is played here."""
+        """Create an entry whose games run on this server, and return its id."""
         (row,) = self._database.rows(
             "INSERT INTO entries (contest, rules, kind, entrant, agent, status)"
             " VALUES (?, ?, ?, ?, ?, 'playing') RETURNING id",
@@ -83,7 +89,7 @@ class Leaderboards:
         )
         return int(row["id"])
 
-    def keep_scores(
+    def save_scores(
         self,
         entry: int,
         score: float,
@@ -92,6 +98,7 @@ class Leaderboards:
         agent: str | None = None,
         warning: str | None = None,
     ) -> None:
+        """Store an entry's overall score, level scores and status."""
         with self._database.transaction() as database:
             rows = ((entry, *each) for each in levels.items())
             database.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?)", rows)
@@ -106,10 +113,11 @@ class Leaderboards:
         self._database.rows(query, reason, entry)
 
     def close_abandoned(self) -> None:
-        """Runs that a restart cut off stand with the levels that they had finished."""
+        """Mark entries that a restart cut off as verified, with the levels that they finished."""
         self._database.rows("UPDATE entries SET status = 'verified' WHERE status = 'playing'")
 
     def entry(self, entry: int) -> dict[str, Any] | None:
+        """Return an entry with its level scores and rank, or None if there is no such entry."""
         if not (row := self._database.row("SELECT * FROM entries WHERE id = ?", entry)):
             return None
         scores = self._database.rows("SELECT * FROM scores WHERE entry = ?", entry)
@@ -133,7 +141,7 @@ class Leaderboards:
         limit: int = -1,
         offset: int = 0,
     ) -> list[dict[str, Any]]:
-        """Each entrant's best, overall or on one level."""
+        """Return a leaderboard: each entrant's best entry, overall or on one level, by rank."""
         query = _BOARD.format(score="score", join="")
         if level:
             query = _BOARD.format(
@@ -143,6 +151,7 @@ class Leaderboards:
         return self._database.rows(f"{query} ORDER BY rank, id LIMIT ? OFFSET ?", *values)
 
     def best(self, contest: Contest, kind: str) -> float | None:
+        """Return the top score of a leaderboard, or None if it is empty."""
         (row,) = self._database.rows(
             "SELECT max(score) AS best FROM entries"
             " WHERE contest = ? AND rules = ? AND kind = ? AND status = 'verified'",
@@ -151,10 +160,12 @@ class Leaderboards:
         return row["best"]  # type: ignore[no-any-return]
 
     def entries_of(self, entrant: str) -> list[dict[str, Any]]:
+        """Return an entrant's latest 200 entries, newest first."""
         query = "SELECT * FROM entries WHERE entrant = ? ORDER BY id DESC LIMIT 200"
         return self._database.rows(query, entrant)
 
     def standing(self, contest: Contest, kind: str, entrant: str) -> dict[str, Any] | None:
+        """Return an entrant's row of a leaderboard, or None if they are not on it."""
         query = (
             f"SELECT * FROM ({_BOARD.format(score='score', join='')})"
             " WHERE entrant = ? COLLATE NOCASE"
@@ -163,6 +174,7 @@ class Leaderboards:
 
 
 def badges(standing: dict[str, Any], kind: str, human: float | None) -> list[str]:
+    """Return the badges that a leaderboard's row earns. `human` is the best human score."""
     earned = {
         "Champion": standing["rank"] == 1 and standing["entrants"] > 1,
         "Podium": 1 < standing["rank"] <= 3 < standing["entrants"],

@@ -1,4 +1,4 @@
-"""A game that a person plays in the browser. These run in a worker's process."""
+"""Games that a person plays in the browser. This code runs in a worker process."""
 
 import contextlib
 import io
@@ -27,6 +27,7 @@ _THUMBNAIL_STEPS = 12
 
 
 def _encoded(pixels: Pixels, kind: str, largest: tuple[int, int], **options: Any) -> bytes:
+    """Return a picture as an image file of the format `kind`, shrunk to fit `largest`."""
     image, file = Image.fromarray(pixels), io.BytesIO()
     image.thumbnail(largest)
     image.save(file, kind, **options)
@@ -34,6 +35,7 @@ def _encoded(pixels: Pixels, kind: str, largest: tuple[int, int], **options: Any
 
 
 def draw_thumbnail(job: tuple[str, Path]) -> None:
+    """Save a game's thumbnail after a few random steps, given its id and the file's path."""
     if job[1].exists():
         return
     with make(job[0]) as env:
@@ -47,11 +49,14 @@ def draw_thumbnail(job: tuple[str, Path]) -> None:
 
 
 class PlaySession:
+    """The base class of games played in the browser. Its `do_*` methods are the page's commands."""
+
     env: GameEnv
-    """It records, and has a step for each frame."""
+    """The environment, which must record a replay and take one frame a step."""
     is_limited = False
 
-    def _begun(self) -> None:
+    def _reset_state(self) -> None:
+        """Reset the keyboard, the reward and the ending, for a new episode."""
         self._keyboard, self.reward, self.ending = Keyboard(self.env.machine.buttons), 0.0, ""
         self.has_failed = False
 
@@ -59,7 +64,7 @@ class PlaySession:
         return self.env.control([controls])
 
     def play(self, keys: list[str], pointer: Point | None, frames: int) -> tuple[bytes, float]:
-        """Return a picture, and the game's frame rate."""
+        """Play `frames` frames with this input. Return an image file and the frame rate."""
         controls, machine = Controls(self._keyboard.buttons(*keys), pointer), self.env.machine
         try:
             for _ in range(frames):
@@ -72,11 +77,14 @@ class PlaySession:
         except (GameCrash, VariableError) as fault:
             self.ending, self.has_failed = str(fault), True
             return b"", 10
-        if picture.shape[1] <= _THUMBNAIL[0]:  # it is shown enlarged, and so would JPEG's flaws be
+        if (
+            picture.shape[1] <= _THUMBNAIL[0]
+        ):  # it is shown enlarged, where JPEG artefacts would show
             return _encoded(picture, "PNG", _LARGEST_PICTURE, compress_level=1), machine.frame_rate
         return _encoded(picture, "JPEG", _LARGEST_PICTURE, quality=88), machine.frame_rate
 
     def status(self) -> dict[str, Any]:
+        """Return what the page shows beside the picture."""
         machine = self.env.machine
         return {
             "size": machine.size,
@@ -86,6 +94,7 @@ class PlaySession:
         }
 
     def command(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Call the method `do_<name>`, and return its answer for the page."""
         if not callable(method := getattr(self, f"do_{name}", None)):
             raise Error(f"There is no command {name!r}.")
         result: dict[str, Any] = method(arguments) or {}
@@ -96,7 +105,7 @@ class PlaySession:
 
 
 class ContestSession(PlaySession):
-    """A person plays each test level once."""
+    """A play session in which a person plays each test level of a contest once."""
 
     is_limited = True
 
@@ -111,12 +120,13 @@ class ContestSession(PlaySession):
         self._level = LevelEnv(self._contest, self._levels[index], secrets.randbits(62), True, True)
         self._level.begin(0)
         self.env = self._level.env
-        self._begun()
+        self._reset_state()
 
     def _control(self, controls: Controls) -> tuple[float, bool, bool]:
         return self._level.control([controls])
 
     def status(self) -> dict[str, Any]:
+        """Record the level's score if it has just ended, and return the page's status."""
         name = self._levels[self._index].name
         # A level that the game's failure ended has no score, and is played again.
         if self.ending and not self.has_failed and name not in self.scores:
@@ -130,16 +140,19 @@ class ContestSession(PlaySession):
         return super().status() | {"level": name, "scores": self.scores, "left": left, "keys": keys}
 
     def do_next(self, _: dict[str, Any]) -> None:
+        """Go on to the first level without a score, if the current one has ended."""
         if self.status()["left"] and self.ending:
             self.env.close()
             self._open(len(self.scores))
 
     def results(self) -> dict[str, float]:
+        """Return each level's score. Raise `Error` if any level is still unplayed."""
         if self.status()["left"]:
             raise Error("Play every level first.")
         return self.scores
 
-    def keep_best(self, video: Path) -> None:
+    def save_best_video(self, video: Path) -> None:
+        """Save the best episode as a video, with its replay beside it."""
         assert self._best
         replay = self._best[1]
         replay.save(video.with_suffix(".replay"))

@@ -10,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from flashgym.contest.entry import Attempt
 from flashgym.contest.referee import Referee
 from flashgym.contest.rules import Contest
-from flashgym.contest.running import film_best, schedule, warn_of_crashes
+from flashgym.contest.running import save_best_video, schedule, warn_of_crashes
 from flashgym.errors import Error, GameCrash
 from flashgym.web.leaderboards import Leaderboards
 from flashgym.web.workers import Worker
@@ -19,10 +19,11 @@ _GRACE = 30  # seconds beyond the budget, in which the entrant's side must move 
 
 
 def _save_video(job: tuple[Contest, list[Attempt], Path]) -> None:
-    film_best(*job)
+    save_best_video(*job)
 
 
 async def _host_level(socket: WebSocket, worker: Worker, minutes: float) -> None:
+    """Relay the agent's requests to the referee, until a text message ends the level."""
     try:
         async with asyncio.timeout(60 * minutes + _GRACE):
             while (message := await socket.receive())["type"] != "websocket.disconnect":
@@ -42,7 +43,10 @@ async def referee_run(
     entrant: str,
     agent: str,
 ) -> None:
-    """Whoever hangs up is scored on what they have played, with 0 for the rest."""
+    """Referee a whole run over a WebSocket, and store it as an entry.
+
+    An entrant who disconnects is scored on what they have played, with 0 for the rest.
+    """
     is_hidden = bool(contest.rules.hidden)
     parts = schedule(contest, "hidden" if is_hidden else "test")
     entry = await run_in_threadpool(boards.begin, contest, "refereed", entrant, agent)
@@ -50,7 +54,7 @@ async def referee_run(
     refusal: str | None = None
     warnings: list[str] = []
 
-    def note(attempt: Attempt) -> None:
+    def add_attempt(attempt: Attempt) -> None:
         nonlocal refusal
         attempts.append(attempt)
         try:
@@ -59,7 +63,7 @@ async def referee_run(
         except GameCrash as crash:
             refusal = str(crash)
 
-    def keep(status: str) -> None:
+    def save(status: str) -> None:
         if refusal:
             boards.refuse(entry, refusal)
             return
@@ -67,15 +71,15 @@ async def referee_run(
         for each in attempts:
             levels[each.level] += each.score / len(contest.rules.seeds)
         score = sum(levels.values()) / len(levels)
-        boards.keep_scores(
+        boards.save_scores(
             entry, score, {} if is_hidden else levels, status, warning=" ".join(warnings) or None
         )
 
     try:
         for part, (level, _) in enumerate(parts):
             try:
-                await worker.settle(Referee, contest, level, secrets.randbits(62))
-            except Error as cause:  # whose words might name a hidden level
+                await worker.create(Referee, contest, level, secrets.randbits(62))
+            except Error as cause:  # its message might name a hidden level
                 refusal = "The server cannot start a level." + ("" if is_hidden else f" {cause}")
                 raise Error(refusal) from None
             description = await worker.ask("describe")
@@ -85,12 +89,12 @@ async def referee_run(
                 )
                 await _host_level(socket, worker, contest.rules.budget.minutes)
             finally:
-                note(await worker.ask("finish", "returned"))
-                await run_in_threadpool(keep, "playing")
+                add_attempt(await worker.ask("finish", "returned"))
+                await run_in_threadpool(save, "playing")
             if refusal:
                 raise Error(refusal)
     finally:
-        await run_in_threadpool(keep, "verified")
+        await run_in_threadpool(save, "verified")
     if not is_hidden:
         await worker.call(_save_video, (contest, attempts, boards.video(entry)))
     await socket.send_json(await run_in_threadpool(boards.entry, entry))

@@ -1,4 +1,4 @@
-"""Put the site together, and serve it."""
+"""Build the site's FastAPI application, and serve it."""
 
 import contextlib
 import sys
@@ -32,7 +32,8 @@ _SHORTEST_TOKEN = 12
 _LARGEST_MESSAGE = 1 << 16
 
 
-def _explain(request: Request, error: Any) -> Response:
+def _error_response(request: Request, error: Any) -> Response:
+    """Turn an exception into a response: JSON for the API, and otherwise an error page."""
     status, message = 400, str(error)
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
@@ -45,6 +46,7 @@ def _explain(request: Request, error: Any) -> Response:
 
 
 def make_app(folder: Path, token: str | None) -> FastAPI:
+    """Build the application, which keeps its database and files in `folder`."""
     boards = Leaderboards(database := Database(folder))
     site = Site(boards, Jobs(database, boards), Workers())
 
@@ -61,7 +63,7 @@ def make_app(folder: Path, token: str | None) -> FastAPI:
     app.state.site = site
     app.add_middleware(Guard, token=token)
     for kind in (Error, HTTPException, RequestValidationError):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, _error_response)
     for routes in (games, runs, contests):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -69,6 +71,7 @@ def make_app(folder: Path, token: str | None) -> FastAPI:
 
 
 def serve(host: str, port: int, token: str | None) -> None:
+    """Serve the site until the process is stopped."""
     if token and not (len(token) >= _SHORTEST_TOKEN and token.isascii() and token.isprintable()):
         raise Error(f"A token has {_SHORTEST_TOKEN} ASCII characters or more.")
     folder = home_folder().absolute() / "site"

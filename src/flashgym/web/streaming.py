@@ -1,4 +1,4 @@
-"""Stream a game to a page at its own pace, and take the page's input and commands."""
+"""Stream a game to a page in real time, and receive the page's input and commands."""
 
 import asyncio
 import contextlib
@@ -14,11 +14,13 @@ from flashgym.web.workers import Worker
 
 Command = Callable[[str, dict[str, Any]], Awaitable[dict[str, Any]]]
 _STATUS_SECONDS = 0.15
-_UNSEEN = 4  # pictures on their way, beyond which a slow page gets fewer
+_UNSEEN = 4  # unacknowledged pictures, at which further ones are dropped
 _CATCH_UP = 4  # frames at once, in a game that has fallen behind
 
 
 class _Message(BaseModel):
+    """A message from the page: input, a pause, a picture's acknowledgement or a command."""
+
     keys: list[str] | None = Field(None, max_length=64)
     pointer: tuple[FiniteFloat, FiniteFloat] | None = None
     paused: bool | None = None
@@ -28,8 +30,11 @@ class _Message(BaseModel):
 
 
 @contextlib.asynccontextmanager
-async def conversation(socket: WebSocket) -> AsyncIterator[None]:
-    """An error is told to the other side, and a broken line is no error."""
+async def accept_socket(socket: WebSocket) -> AsyncIterator[None]:
+    """Accept a WebSocket, and close it afterwards.
+
+    An `Error` is sent to the client, and a disconnection is ignored.
+    """
     await socket.accept()
     with contextlib.suppress(WebSocketDisconnect):
         try:
@@ -40,6 +45,8 @@ async def conversation(socket: WebSocket) -> AsyncIterator[None]:
 
 
 class Stream:
+    """The connection between a page's WebSocket and a `PlaySession` in a worker."""
+
     def __init__(self, socket: WebSocket, worker: Worker, command: Command) -> None:
         self._socket, self._worker, self._command = socket, worker, command
         self._down: list[str] = []
@@ -48,6 +55,7 @@ class Stream:
         self._is_paused, self._is_stale, self._unseen = True, True, 0
 
     async def run(self) -> None:
+        """Stream until the page disconnects or an error occurs."""
         tasks = [asyncio.create_task(each) for each in (self._listen(), self._play())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -58,6 +66,7 @@ class Stream:
         done.pop().result()
 
     async def _listen(self) -> None:
+        """Receive the page's messages: store its input, and run its commands."""
         while True:
             try:
                 message = _Message.model_validate_json(await self._socket.receive_text())
@@ -79,6 +88,7 @@ class Stream:
                 await self._socket.send_json(answer)
 
     async def _play(self) -> None:
+        """Advance the game at its frame rate, and send its pictures and status."""
         due, told_at, rate = time.monotonic(), 0.0, 30.0
         while True:
             await asyncio.sleep(max(due - time.monotonic(), 0))

@@ -21,7 +21,7 @@ from flashgym.library import catalog, store
 from flashgym.library.games import FoundGame, find_game
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.machine import ABSENT
-from flashgym.play.human import for_a_person
+from flashgym.play.human import human_options
 from flashgym.task.manifest import FORMAT
 from flashgym.task.manifest_files import parse_manifest
 from flashgym.task.readings import guess_number
@@ -33,6 +33,8 @@ _TESTS = ("changed", "unchanged", "rose", "fell")
 
 
 class Studio(PlaySession):
+    """A play session with commands to search the game's variables and edit a draft manifest."""
+
     def __init__(self, game_id: str) -> None:
         self._found = find_game(game_id)
         self._draft: dict[str, Any] = self._found.manifest.model_dump(
@@ -41,14 +43,14 @@ class Studio(PlaySession):
         self._filter = self._fault = ""
         try:
             self._open(self._found)
-        except Error as fault:  # a manifest that does not work is what one comes here to mend
+        except Error as fault:  # the studio must open even so, to let the user fix the manifest
             if not self._found.manifest.game.file:
                 raise
             self._fault = f"The manifest does not start the game, so it plays without. {fault}"
             self.do_first_screen({})
 
     def _open(self, game: FoundGame) -> None:
-        env = make(game, record=True, **for_a_person(game, {}))
+        env = make(game, record=True, **human_options(game, {}))
         if hasattr(self, "env"):
             self.env.close()
         self.env = env
@@ -60,11 +62,13 @@ class Studio(PlaySession):
         self._open(FoundGame(found.name, found.manifest.bare(), found.path))
 
     def do_restart(self, _: dict[str, Any]) -> None:
+        """Start a new episode, and a new search."""
         self.env.reset()
-        self._begun()
+        self._reset_state()
         self.do_search({"test": "all"})
 
     def do_search(self, arguments: dict[str, Any]) -> None:
+        """Apply a test or a text filter to the search. The test "all" starts it again."""
         if (test := arguments.get("test")) == "all":
             self._search = Search(self.env.machine)
         elif test == "equal":
@@ -87,7 +91,7 @@ class Studio(PlaySession):
         return super().status() | {"count": self._count, "variables": shown}
 
     def _variable(self, path: str) -> str:
-        """Its name in the draft, to which it is added if need be."""
+        """Return a path's variable name in the draft, adding the variable if need be."""
         variables = self._draft.setdefault("variables", {})
         for name, each in variables.items():
             if each.get("path") == path:
@@ -113,7 +117,7 @@ class Studio(PlaySession):
         return self.do_task({})
 
     def do_task(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """The reward and the end as formulas, after setting those that are given."""
+        """Set the draft's reward and end formulas where they are given, and return both."""
         draft = self._draft
 
         def formulas() -> dict[str, str]:
@@ -130,13 +134,14 @@ class Studio(PlaySession):
         return {"task": formulas(), "error": fault} if fault else {"task": formulas()}
 
     def _entry(self) -> store.LibraryEntry:
+        """Return the game's library entry. Raise `Error` if its manifest cannot be edited."""
         entry = store.by_id(self._found.name)
         if not entry or catalog.is_known_id(entry.id):
             raise Error("This game's manifest comes with flashgym. Download a copy to change it.")
         return entry
 
     def do_save_state(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """With no name, it is where the manifest's episodes start."""
+        """Save this moment as a named state, or with no name as the draft's start."""
         replay = self.env.replay()
         if name := str(arguments.get("name", "")).strip():
             with start_game_of(replay, self._found) as machine:
@@ -157,12 +162,13 @@ class Studio(PlaySession):
         return tomli_w.dumps(draft).encode()
 
     def do_save_manifest(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Check that the draft starts the game, save it, and keep a backup of the old manifest."""
         entry, _ = self._entry(), self.do_task(arguments)
         text = self._manifest_text()
         manifest = parse_manifest(text, "The manifest")
         found = dataclasses.replace(self._found, manifest=manifest, folder=entry.folder)
-        with make(found) as trial:
-            trial.reset(seed=0)
+        with make(found) as env:
+            env.reset(seed=0)
         if (path := entry.manifest_path).exists():  # it may have comments, which this one lacks
             write_atomically(path.with_name(f"game-{time.time_ns()}.toml.old"), path.read_bytes())
         write_atomically(path, text)
@@ -171,6 +177,7 @@ class Studio(PlaySession):
         return {"note": "The manifest is saved, and the game now plays by it."}
 
     def do_download(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Return the replay or the draft manifest as a file in base64."""
         if arguments.get("what") == "replay":
             name, data = f"play{SUFFIX}", self.env.replay().encode()
         else:

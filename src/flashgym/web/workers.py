@@ -1,4 +1,4 @@
-"""Games run in processes of their own, so that none can stall or crash the server."""
+"""Worker processes for games, so that no game can stall or crash the server."""
 
 import asyncio
 import contextlib
@@ -12,19 +12,21 @@ from flashgym.errors import Error
 
 MAX_LIVE = 24
 _PATIENCE = 180  # seconds for one call
-_resident: Any = None  # in a worker, the object that it serves
+_served: Any = None  # in a worker, the object that it serves
 
 
-def _settle(recipe: tuple[Any, ...]) -> None:
-    global _resident
-    if _resident:
-        _resident.close()
-    _resident = None
-    _resident = recipe[0](*recipe[1:])
+def _create(recipe: tuple[Any, ...]) -> None:
+    """Replace the served object with a new one, made from a class and its arguments."""
+    global _served
+    if _served:
+        _served.close()
+    _served = None
+    _served = recipe[0](*recipe[1:])
 
 
 def _ask(request: tuple[Any, ...]) -> Any:
-    return getattr(_resident, request[0])(*request[1:])
+    """Call a method of the served object, given its name and arguments."""
+    return getattr(_served, request[0])(*request[1:])
 
 
 def _pid(_: None) -> int:
@@ -32,12 +34,15 @@ def _pid(_: None) -> int:
 
 
 class Worker:
+    """A process that runs functions for the server, and can hold one object between calls."""
+
     def __init__(self) -> None:
         self._process = new_process()
         with main_hidden():
             self._pid = self._process.submit(_pid, None)
 
     async def call(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        """Return `function(argument)`, run in the process. Raise `Error` if that dies or hangs."""
         try:
             future = asyncio.wrap_future(self._process.submit(attempt, function, argument))
             result = await asyncio.wait_for(future, _PATIENCE)
@@ -47,11 +52,12 @@ class Worker:
             raise result
         return result
 
-    async def settle(self, kind: type, *arguments: Any) -> None:
-        """Make the object whose methods `ask` calls."""
-        await self.call(_settle, (kind, *arguments))
+    async def create(self, kind: type, *arguments: Any) -> None:
+        """Create `kind(*arguments)` in the process, as the object whose methods `ask` calls."""
+        await self.call(_create, (kind, *arguments))
 
     async def ask(self, method: str, *arguments: Any) -> Any:
+        """Call a method of the process's object, and return its result."""
         return await self.call(_ask, (method, *arguments))
 
     def close(self) -> None:
@@ -64,12 +70,15 @@ class Worker:
 
 
 class Workers:
+    """The server's worker processes: one for each live game, and one shared by short jobs."""
+
     def __init__(self) -> None:
         self._live = 0
         self._shared_lock, self._shared_worker = asyncio.Lock(), list[Worker]()
 
     @contextlib.asynccontextmanager
     async def live(self) -> AsyncIterator[Worker]:
+        """Yield a new worker for a live game. Raise `Error` if there are `MAX_LIVE` already."""
         if self._live >= MAX_LIVE:
             raise Error(f"{MAX_LIVE} games are being played here already. Try again later.")
         self._live += 1
@@ -80,7 +89,7 @@ class Workers:
             self._live -= 1
 
     async def call_shared(self, function: Callable[[Any], Any], argument: Any) -> Any:
-        """Short jobs share one process, and take turns."""
+        """Run a short job in the shared worker, one at a time. An `Error` ends that worker."""
         async with self._shared_lock:
             if not self._shared_worker:
                 self._shared_worker.append(Worker())

@@ -20,16 +20,19 @@ from flashgym.agents.algorithms.reward_scale import RewardScale
 from flashgym.agents.episodes import EpisodeCollector, Observations
 from flashgym.agents.settings import ActorCriticSettings, PpoSettings
 
-LARGEST_REWARD = 10  # after scaling; the first that an agent finds would be vast
+LARGEST_REWARD = 10  # after scaling; unclipped, an agent's first reward would be huge
 
 
 def stacked_space(interface: EnvSpaces, depth: int) -> spaces.Dict:
+    """Return the observation space with `depth` frames stacked in each part."""
     return spaces.Dict(
         {name: batch_space(part, depth) for name, part in interface.observations.items()}
     )
 
 
 class _Features(networks.Encoder):
+    """The encoder, with the constructor that Stable-Baselines3 expects of a feature extractor."""
+
     def __init__(self, _: spaces.Dict, **arguments: Any) -> None:
         super().__init__(**arguments)
 
@@ -45,7 +48,7 @@ def _policy_options(interface: EnvSpaces, settings: ActorCriticSettings, device:
 
 
 class CollectorVecEnv(VecEnv):
-    """An arena in the form that Stable-Baselines3 takes."""
+    """An `EpisodeCollector` as a Stable-Baselines3 `VecEnv`, with scaled and clipped rewards."""
 
     def __init__(
         self,
@@ -75,7 +78,7 @@ class CollectorVecEnv(VecEnv):
         return self._collector.observations, rewards.astype(np.float32), over, infos
 
     def close(self) -> None:
-        """The arena's owner closes it."""
+        """Do nothing, since the collector's owner closes it."""
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         return [{"render_mode": None}[attr_name]] * self.num_envs
@@ -90,6 +93,8 @@ class CollectorVecEnv(VecEnv):
 
 
 class ActorCritic(Agent):
+    """The PPO or A2C agent, depending on the type of its settings."""
+
     statistics = ("value_loss", "entropy_loss", "explained_variance", "learning_rate")
 
     def __init__(
@@ -136,11 +141,11 @@ class ActorCritic(Agent):
         model, encoder = self._model(collector), self.policy.features_extractor
         model.set_logger(Logger(None, []))
         encoder.observe(collector.observations)
-        all_cores = _AllCoresToLearn(networks.learning_threads(self._settings))
+        all_cores = _LearningThreads(networks.learning_threads(self._settings))
         while True:
             model.learn(1, all_cores, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
             torch.set_num_threads(1)
-            # Only now, so that a rollout is learned from by the very policy that played it.
+            # Update the input statistics only now, so the rollout and the update use the same ones.
             encoder.observe(model.rollout_buffer.observations)
             yield {name: model.logger.name_to_value[f"train/{name}"] for name in self.statistics}
 
@@ -162,7 +167,9 @@ class ActorCritic(Agent):
         self.scale.load(tensors)
 
 
-class _AllCoresToLearn(BaseCallback):
+class _LearningThreads(BaseCallback):
+    """A callback that raises torch's thread count for the update after each rollout."""
+
     def __init__(self, threads: int) -> None:
         super().__init__()
         self._threads = threads

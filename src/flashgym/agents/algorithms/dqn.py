@@ -22,6 +22,8 @@ _LARGEST_GRADIENT = 10
 
 
 class DuelingNetwork(nn.Module):
+    """A Q-network that adds a state's value to each action's advantage."""
+
     def __init__(self, encoder: networks.Encoder, choices: int) -> None:
         super().__init__()
         self.encoder = encoder
@@ -36,11 +38,17 @@ class DuelingNetwork(nn.Module):
 
 
 def double_targets(rewards: Tensor, discounts: Tensor, online: Tensor, target: Tensor) -> Tensor:
-    """One network picks the next action and the other values it, so that errors do not add up."""
+    """Return the targets of double Q-learning, from both networks' values of the next state.
+
+    The online network picks the action and the target network values it, so that errors do not add
+    up.
+    """
     return rewards + discounts * target.gather(1, online.argmax(1, keepdim=True)).squeeze(1)
 
 
 class Dqn(Agent):
+    """The DQN agent, with a replay buffer and n-step targets."""
+
     statistics = ("loss", "value", "epsilon", "learning_rate")
 
     def __init__(self, interface: EnvSpaces, seed: int, settings: DqnSettings, device: str) -> None:
@@ -54,6 +62,7 @@ class Dqn(Agent):
         self._optimizer = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
 
     def _choose(self, observations: Observations, epsilon: float) -> NDArray[np.int_]:
+        """Return an epsilon-greedy action index for each environment."""
         with torch.no_grad():
             values = self.network(networks.as_tensors(observations, self._device))
         explores = self.random.random(len(values)) < epsilon
@@ -66,6 +75,7 @@ class Dqn(Agent):
         return self._actions[self._choose(observations, 0 if greedy else _TEST_EPSILON)]
 
     def _update(self, batch: Minibatch, target: DuelingNetwork) -> tuple[Tensor, Tensor]:
+        """Take one gradient step. Return the loss and the mean Q-value."""
         now, later = (
             networks.as_tensors(each, self._device) for each in (batch.observations, batch.later)
         )
@@ -86,7 +96,7 @@ class Dqn(Agent):
     def learn(self, collector: EpisodeCollector) -> Iterator[dict[str, float]]:
         networks.keep_freed_memory()
         settings, target = self._settings, copy.deepcopy(self.network)
-        memory = ReplayBuffer(self.interface.observations, settings)
+        buffer = ReplayBuffer(self.interface.observations, settings)
         # A resumed run has lost its buffer, and so warms up again.
         warm_at, updates, owed = collector.steps + settings.warmup, 0, 0.0
         loss = value = torch.zeros(())
@@ -105,17 +115,17 @@ class Dqn(Agent):
                 seen, ages = collector.observations, collector.ages.copy()
                 choices = self._choose(seen, epsilon)
                 outcome = collector.step(self._actions[choices])
-                memory.add(seen, ages, choices, outcome)
+                buffer.add(seen, ages, choices, outcome)
                 self._scale.observe(outcome)
-                if collector.steps >= warm_at and memory.is_ready:
+                if collector.steps >= warm_at and buffer.is_ready:
                     owed += collector.count / settings.steps_an_update
             torch.set_num_threads(networks.learning_threads(settings))
             while owed >= 1:
                 if updates % settings.target_interval == 0:
-                    # Only here, so that both networks always see their inputs alike.
-                    self.network.encoder.observe(memory.sample(255, self.random).observations)
+                    # Update the input statistics only here, so both networks share them.
+                    self.network.encoder.observe(buffer.sample(255, self.random).observations)
                     target.load_state_dict(self.network.state_dict())
-                loss, value = self._update(memory.sample(settings.batch, self.random), target)
+                loss, value = self._update(buffer.sample(settings.batch, self.random), target)
                 updates, owed = updates + 1, owed - 1
             yield dict(
                 zip(self.statistics, (loss.item(), value.item(), float(epsilon), rate), strict=True)

@@ -23,7 +23,7 @@ Script = Generator[int, float, float]  # yields actions, is sent their rewards
 
 
 def jerk_actions(settings: JerkSettings, buttons: Collection[str]) -> list[list[str]]:
-    """The buttons of each of its five actions."""
+    """Return the buttons of each of JERK's five actions."""
     forward, back, jump = (
         getattr(settings, role) or [next((each for each in usual if each in buttons), usual[0])]
         for role, usual in _USUAL_BUTTONS.items()
@@ -33,8 +33,10 @@ def jerk_actions(settings: JerkSettings, buttons: Collection[str]) -> list[list[
 
 @dataclass
 class Solution:
+    """A sequence of actions that JERK can replay, and the scores that it has earned."""
+
     actions: NDArray[np.int8]
-    total: float  # of the scores that it has got
+    total: float  # the sum of its scores over all tries
     tries: int = 1
 
     @property
@@ -43,6 +45,8 @@ class Solution:
 
 
 class Jerk(Agent):
+    """The JERK agent. It ignores observations, and in evaluation replays its best solution."""
+
     statistics = ("solutions", "best_mean")
 
     def __init__(self, interface: EnvSpaces, seed: int, settings: JerkSettings) -> None:
@@ -55,6 +59,7 @@ class Jerk(Agent):
         return max(self._solutions, key=lambda each: each.mean, default=nothing)
 
     def _move(self, plain: int, jumping: int, steps: int) -> Script:
+        """Move one way for `steps` steps, jumping at random, and return the reward earned."""
         earned, in_the_air = 0.0, 0
         for _ in range(steps):
             if not in_the_air and self.random.random() < self._settings.jump_chance:
@@ -64,6 +69,7 @@ class Jerk(Agent):
         return earned
 
     def _explore(self) -> Script:
+        """Move forward for ever, and back up after each stretch that earns nothing."""
         while True:
             if (yield from self._move(FORWARD, FORWARD_JUMP, self._settings.forward_steps)) <= 0:
                 yield from self._move(BACK, BACK_JUMP, self._settings.back_steps)
@@ -74,7 +80,7 @@ class Jerk(Agent):
         raise AssertionError
 
     def _play(self, collector: EpisodeCollector) -> Generator[int, tuple[float, bool], None]:
-        """One environment's episodes. It is sent each reward, and whether that was the last."""
+        """Yield one environment's actions. Send it each reward, and whether the episode ended."""
         while True:
             replays = self.random.random() < self._settings.replay_chance + collector.progress
             solution = self._best() if replays and self._solutions else None
@@ -115,8 +121,8 @@ class Jerk(Agent):
         self, observations: Observations, ages: NDArray[np.int_], greedy: bool = False
     ) -> NDArray[Any]:
         if not ages.all():
-            self._plan = np.append(self._best().actions, NOTHING)
-        return self._plan[np.minimum(ages, len(self._plan) - 1)]
+            self._best_actions = np.append(self._best().actions, NOTHING)
+        return self._best_actions[np.minimum(ages, len(self._best_actions) - 1)]
 
     def save(self) -> Tensors:
         solutions = self._solutions

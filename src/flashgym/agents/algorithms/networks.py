@@ -1,4 +1,4 @@
-"""The network that turns observations into features, and what else the torch agents share."""
+"""The encoder network, and the other PyTorch code that the agents share."""
 
 import contextlib
 import ctypes
@@ -28,6 +28,7 @@ _SAMPLE = 256  # observations that are enough for one update of the running stat
 
 
 def choose_device(name: str) -> str:
+    """Return the PyTorch device for a name or "auto". Raise `Error` if it cannot be used."""
     if name == "auto":
         return str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
     try:
@@ -40,7 +41,7 @@ def choose_device(name: str) -> str:
 
 @contextlib.contextmanager
 def one_thread() -> Iterator[None]:
-    """While games are played, torch's idle threads would spin on the cores that they need."""
+    """Limit torch to one thread, or its idle ones would spin on the cores that the games need."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -54,7 +55,10 @@ def learning_threads(settings: NetworkSettings) -> int:
 
 
 def keep_freed_memory() -> None:
-    """glibc hands large tensors back to the kernel, and each update would fault them in again."""
+    """Make glibc keep freed memory.
+
+    By default it returns large tensors to the kernel, and each update would fault them in again.
+    """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 512 << 20)
@@ -68,9 +72,9 @@ def _has_bf16(device: str) -> bool:
 
 
 class Standardizer(nn.Module):
-    """Centres and scales each input by its running mean and deviation.
+    """A layer that standardizes each input by its running mean and standard deviation.
 
-    The older frames of a stack become differences from the newest, so that motion is as loud as
+    The older frames of a stack become differences from the newest, so that motion weighs as much as
     position. In a picture, this takes the background away and leaves the small things that move.
     """
 
@@ -92,6 +96,7 @@ class Standardizer(nn.Module):
         return torch.cat([newest - stacks[:, :-1], newest], dim=1)
 
     def observe(self, stacks: Tensor) -> None:
+        """Update the running statistics with a batch of frame stacks."""
         inputs = self._with_motion(stacks.float())
         self.count += len(inputs)
         share, mean = len(inputs) / self.count, inputs.mean(0)
@@ -109,6 +114,8 @@ class Standardizer(nn.Module):
 
 
 class _PictureInputs(Standardizer):
+    """The input layer for pixels: it standardizes them, and turns the stack into channels."""
+
     def __init__(self, shape: tuple[int, ...], dtype: torch.dtype) -> None:
         super().__init__(shape, is_picture=True)
         self._dtype = dtype  # bytes are exact in bf16
@@ -118,6 +125,8 @@ class _PictureInputs(Standardizer):
 
 
 class _VariableInputs(Standardizer):
+    """The input layer for variables: it gives each both standardized and squashed by tanh."""
+
     def forward(self, stacks: Tensor) -> Tensor:
         # Scaled to its whole range, a variable's 0, 1 and 2 would be hard to tell apart.
         stacks = stacks.float()
@@ -125,6 +134,8 @@ class _VariableInputs(Standardizer):
 
 
 class Encoder(nn.Module):
+    """The network that turns an observation into features, with a branch for each of its parts."""
+
     def __init__(self, interface: EnvSpaces, settings: NetworkSettings, device: str) -> None:
         super().__init__()
         convolutions, width = _NETWORKS[settings.network]
@@ -184,10 +195,12 @@ def as_tensors(observations: Observations, device: str) -> dict[str, Tensor]:
 
 
 def learning_rate(settings: NetworkSettings, progress: float) -> float:
+    """Return the learning rate at `progress`, from 0 to 1, on a linear schedule."""
     return float(np.interp(progress, (0, 1), (settings.learning_rate, settings.last_learning_rate)))
 
 
 def save_network(network: nn.Module, optimizer: torch.optim.Optimizer) -> Tensors:
+    """Return a network's weights and its optimizer's state, as named arrays."""
     tensors = {f"network/{name}": each for name, each in network.state_dict().items()}
     for index, moments in optimizer.state_dict()["state"].items():
         tensors |= {f"optimizer/{index}/{name}": each for name, each in moments.items()}
@@ -195,6 +208,7 @@ def save_network(network: nn.Module, optimizer: torch.optim.Optimizer) -> Tensor
 
 
 def load_network(network: nn.Module, optimizer: torch.optim.Optimizer, tensors: Tensors) -> None:
+    """Restore what `save_network` returned."""
     weights: dict[str, Tensor] = {}
     moments: dict[int, dict[str, Tensor]] = {}
     for name, each in tensors.items():

@@ -13,14 +13,17 @@ from flashgym.errors import Error
 
 
 class Minibatch(NamedTuple):
+    """A batch of n-step transitions, sampled from the replay buffer."""
+
     observations: Observations
     choices: NDArray[np.int64]
     rewards: NDArray[np.float32]  # discounted, over the lookahead
-    later: Observations  # at its end
+    later: Observations  # at the end of the lookahead
     discounts: NDArray[np.float32]  # of the value there; 0 if the game was over by then
 
 
-def check_room(parts: dict[str, spaces.Box], frames: int) -> None:
+def check_buffer_fits(parts: dict[str, spaces.Box], frames: int) -> None:
+    """Raise `Error` if a replay buffer of so many frames exceeds this machine's memory."""
     needed = frames * sum(part.low.nbytes for part in parts.values())
     if needed > (total := psutil.virtual_memory().total):
         raise Error(
@@ -30,9 +33,10 @@ def check_room(parts: dict[str, spaces.Box], frames: int) -> None:
 
 
 class ReplayBuffer:
-    """A ring of slots for each environment. A slot has a frame, and what was done and came of it.
+    """A ring buffer for each environment.
 
-    An episode's last frame gets a slot too, since a truncated episode has a value there.
+    A slot holds a frame, its action and its reward. An episode's last frame gets a slot too, since
+    a truncated episode has a value there.
     """
 
     def __init__(self, parts: dict[str, spaces.Box], settings: DqnSettings) -> None:
@@ -50,6 +54,7 @@ class ReplayBuffer:
         self._rows = np.arange(count)
 
     def _write(self, rows: NDArray[np.int_], seen: Observations, ages: NDArray[np.int_]) -> Any:
+        """Store the newest frame of each environment in `rows`, and return the slots' indices."""
         slots = rows, self._written[rows] % self._size
         for name, frames in self.frames.items():
             frames[slots] = seen[name][rows, -1]
@@ -73,9 +78,11 @@ class ReplayBuffer:
 
     @property
     def is_ready(self) -> bool:
+        """Whether every environment has stored enough steps to sample from."""
         return bool(self._written.min() > self._settings.lookahead)
 
     def _stacks(self, rows: NDArray[np.int_], places: NDArray[np.int_]) -> Observations:
+        """Build the frame stacks that end at `places`. An episode's first frame is the padding."""
         ages = self._ages[rows, places % self._size]
         back = np.minimum(np.arange(self._settings.frame_stack)[::-1], ages[:, None])
         slots = rows[:, None], (places[:, None] - back) % self._size

@@ -11,7 +11,7 @@ from flashgym.agents.settings import NetworkSettings
 
 
 class RewardScale:
-    """The running deviation of the discounted return."""
+    """The running standard deviation of the discounted return, by which rewards are divided."""
 
     def __init__(self, settings: NetworkSettings) -> None:
         self._settings = settings

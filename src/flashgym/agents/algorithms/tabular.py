@@ -13,11 +13,13 @@ from flashgym.agents.episodes import EpisodeCollector, Observations
 from flashgym.agents.settings import TabularSettings
 from flashgym.errors import Error, suggest
 
-Values = list[float]  # of the actions in one state
+Values = list[float]  # the Q-values of the actions in one state
 _SURVEY_STEPS = 500
 
 
 class TabularAgent(Agent):
+    """The Q-learning agent whose states are the game's variables, cut into bins."""
+
     statistics = ("states", "epsilon")
 
     def __init__(self, interface: EnvSpaces, seed: int, settings: TabularSettings) -> None:
@@ -32,16 +34,17 @@ class TabularAgent(Agent):
         self._columns = [names.index(name) for name in settings.variables or names]
         self._actions = list_actions(interface.actions, "q")
         self.edges: Sequence[Sequence[float]] = []
-        """Where each variable's range is cut. Unless given, random play is cut into equal
-        shares."""
+        """The edges of each variable's bins. By default they are quantiles from random play."""
         self._table: defaultdict[tuple[int, ...], Values] = defaultdict(
             lambda: [settings.optimism] * len(self._actions)
         )
 
     def _numbers(self, observations: Observations) -> NDArray[np.float32]:
+        """Return the newest values of the variables that make up the state."""
         return observations["variables"][:, -1, self._columns]
 
     def _values(self, observations: Observations) -> list[Values]:
+        """Return the Q-table's row for each environment's state."""
         return [
             self._table[tuple(map(bisect.bisect, self.edges, row))]
             for row in self._numbers(observations).tolist()
@@ -53,6 +56,7 @@ class TabularAgent(Agent):
         return self._actions[[each.index(max(each)) for each in self._values(observations)]]
 
     def _survey(self, collector: EpisodeCollector) -> None:
+        """Play randomly, and set the bins' edges to quantiles of the values that were seen."""
         seen = [
             self._numbers(
                 collector.step(self.random.choice(self._actions, collector.count)).observations
@@ -91,7 +95,8 @@ class TabularAgent(Agent):
             yield {"states": len(self._table), "epsilon": epsilon}
 
     def _learn_from(self, history: list[tuple[Values, int, float]], following: Values) -> None:
-        # Backwards, so that news of a failure reaches the choices that led to it at once.
+        """Update the Q-table from an episode. `following` holds its last state's Q-values."""
+        # Backwards, so that a final reward reaches the choices that led to it at once.
         while history:
             values, choice, reward = history.pop()
             target = reward + self._settings.discount * max(following)

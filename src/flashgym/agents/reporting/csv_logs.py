@@ -1,4 +1,4 @@
-"""A run's CSV files."""
+"""Read and write a training run's CSV logs."""
 
 import csv
 import io
@@ -19,7 +19,7 @@ Columns: TypeAlias = dict[str, NDArray[np.float64]]
 
 
 def read_columns(path: Path, rows: int | None = None) -> Columns:
-    """Read the first so many rows, or by default all."""
+    """Return a CSV log's columns by name, from its first `rows` rows or by default all."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         try:
             header = next(csv.reader(file))
@@ -37,7 +37,7 @@ def read_columns(path: Path, rows: int | None = None) -> Columns:
 
 
 def _format(rows: Iterable[Iterable[Any]]) -> str:
-    """Numbers keep 16 digits, which is enough for any seed."""
+    """Return rows as CSV text. Numbers keep 16 digits, which is enough for any seed."""
     text = io.StringIO()
     cells = ([each if isinstance(each, str) else f"{each:.16g}" for each in row] for row in rows)
     csv.writer(text, lineterminator="\n").writerows(cells)
@@ -45,9 +45,10 @@ def _format(rows: Iterable[Iterable[Any]]) -> str:
 
 
 class CsvLog:
-    """A CSV file that goes on after so many rows. Any later ones are from a run that was lost.
+    """A CSV file that is appended to, after keeping its first `rows` rows.
 
-    `upgrade` returns the columns that a file from an earlier release lacks.
+    Any later rows were written after the last checkpoint, and are dropped. `upgrade` returns the
+    columns that a file from an earlier release lacks.
     """
 
     def __init__(
@@ -59,7 +60,7 @@ class CsvLog:
     ) -> None:
         self._path, self.rows = path, rows
         self.kept: Columns = dict.fromkeys(header, np.zeros(0))
-        """The rows that were there already."""
+        """The columns of the rows that were kept from the existing file."""
         if rows and path.exists():
             columns = read_columns(path, rows)
             self.kept = upgrade(columns) | columns

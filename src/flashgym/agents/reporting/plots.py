@@ -1,4 +1,4 @@
-"""A run's plots."""
+"""Plots of a training run: the learning curve and other trends over episodes."""
 
 import io
 import math
@@ -16,7 +16,7 @@ _MOST_DOTS, _LONGEST_WINDOW = 5000, 500
 
 
 def new_figure(panels: int = 1, columns: int = 1, size: tuple[float, float] = (8, 4.5)) -> Any:
-    """`size` is that of a panel, in inches."""
+    """Return a Matplotlib figure with a grid of panels, each of `size` inches."""
     from matplotlib.figure import Figure
 
     columns = min(columns, panels)
@@ -34,7 +34,7 @@ def save_figure(figure: Any, path: Path) -> None:
 
 
 def plot_trend(axes: Any, across: ArrayLike, values: ArrayLike, title: str) -> None:
-    """A dot for each episode, or for as many as can be told apart, and their running mean."""
+    """Plot a dot for each episode, thinned out if there are many, and their running mean."""
     across, values = np.asarray(across), np.asarray(values, float)
     window, stride = min(max(1, len(values) // 20), _LONGEST_WINDOW), 1 + len(values) // _MOST_DOTS
     axes.plot(across[::stride], values[::stride], ".", color=PALE, markersize=3, label="episode")
@@ -57,7 +57,7 @@ def save_learning_curve(scores: ArrayLike, baseline: float | None, title: str, p
 
 
 def save_trends(steps: ArrayLike, series: Mapping[str, ArrayLike], path: Path) -> None:
-    """A panel for each figure that episodes have, over the steps of training."""
+    """Save a plot with a panel for each series of episode values, over training steps."""
     from matplotlib.ticker import EngFormatter
 
     figure = new_figure(len(series), 3, (8, 4.5) if len(series) == 1 else (4.2, 2.8))

@@ -14,6 +14,8 @@ _MOST_AREAS = 24
 
 
 class Visits:
+    """A count of the steps spent on each square of a game's map."""
+
     def __init__(self, manifest: Manifest | None) -> None:
         terms = manifest.rewards.values() if manifest else ()
         self._formulas = next((each.of for each in terms if each.plot), [])
@@ -21,22 +23,27 @@ class Visits:
         self._names = sorted(set().union(*(each.names for each in self._expressions)))
         self.counts: collections.Counter[tuple[float, ...]] = collections.Counter()
 
-    def note(self, info: Info) -> None:
-        """`info` is a vector environment's."""
+    def record(self, info: Info) -> None:
+        """Count each environment's current square, from a vector environment's `info`."""
         if self._names and all(name in info for name in self._names):
-            known = info[f"_{self._names[0]}"]  # a game that has crashed is nowhere
+            known = info[f"_{self._names[0]}"]  # a game that has crashed has no position
             for row in zip(*(info[name][known].tolist() for name in self._names), strict=True):
                 values = dict(zip(self._names, row, strict=True))
                 self.counts[tuple(each(values) for each in self._expressions)] += 1
 
     def save(self) -> NDArray[np.float64]:
+        """Return a row for each square: its coordinates, then its count."""
         return np.array([(*place, count) for place, count in self.counts.items()], float)
 
     def load(self, rows: NDArray[np.float64]) -> None:
+        """Add the counts in rows that `save` returned."""
         self.counts.update({tuple(row[:-1]): int(row[-1]) for row in rows.tolist()})
 
     def draw(self, path: Path) -> None:
-        """The last two formulas are x and y. Those before them say which area it is."""
+        """Save a heat map of each of the largest areas.
+
+        The reward term's last two formulas are x and y. Those before them identify the area.
+        """
         from matplotlib.collections import PolyCollection
         from matplotlib.colors import LogNorm
 

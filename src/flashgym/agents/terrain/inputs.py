@@ -7,8 +7,11 @@ from torch import Tensor, nn
 
 
 class TerrainInputs(nn.Module):
-    """Marks each cliff between two squares. Left to itself, a network takes tens of millions of
-    steps to learn that what matters about heights is where neighbours differ by two or more."""
+    """A fixed input layer that encodes the goal and the heights, and marks each cliff.
+
+    Left to itself, a network takes tens of millions of steps to learn that what matters about
+    heights is where neighbours differ by two or more.
+    """
 
     def __init__(self, dtype: torch.dtype) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""How well an agent crosses terrain, measured against the cheapest way."""
+"""Measure and plot how an agent crosses terrain, compared with the cheapest path."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,19 +19,26 @@ _MAPS = 6
 
 @dataclass(frozen=True)
 class PathMetrics:
+    """How far a player's episodes got, and at what cost compared with the cheapest paths."""
+
     reached: float  # the share of the goals
     covered: float  # the mean share of the distance
     cost_ratio: float | None  # the cost over the least possible, summed over the goals reached
 
 
 class CheapestPath(NamedTuple):
+    """An episode's initial distance to the goal, and the moves and cost of its cheapest path."""
+
     distance: float
     moves: int
     cost: float
 
 
 def _follow(env: GameEnv, seed: int, actions: Sequence[int] | None) -> VoxelMachine:
-    """Without actions, go the cheapest way, however long it is."""
+    """Play `actions` from a seed, and return the machine.
+
+    With None, follow the cheapest path, however long it is.
+    """
     machine = env.machine
     assert isinstance(machine, VoxelMachine)
     env.reset(seed=seed)
@@ -57,6 +64,7 @@ def _column(episodes: Sequence[Episode], name: str) -> Any:
 
 
 def measure(episodes: Sequence[Episode], best: Sequence[CheapestPath]) -> PathMetrics:
+    """Compare episodes with `best`, the cheapest path of each."""
     distances, _, least = np.transpose(best)
     left, costs = _column(episodes, "distance"), _column(episodes, "cost")
     reached = left == 0
@@ -67,7 +75,10 @@ def measure(episodes: Sequence[Episode], best: Sequence[CheapestPath]) -> PathMe
 def plot_costs(
     episodes: Sequence[Episode], best: Sequence[CheapestPath], pace: float, path: Path
 ) -> None:
-    """`pace` is in units of cost a second."""
+    """Plot the episodes' moves, time and cost against the optimum, and the distance covered.
+
+    `pace` is in units of cost a second.
+    """
     distances, fewest, least = np.transpose(best)
     left, costs = _column(episodes, "distance"), _column(episodes, "cost")
     moves, reached = np.array([len(each.actions) for each in episodes]), left == 0
@@ -94,7 +105,7 @@ def plot_costs(
 
 
 def plot_paths(env: GameEnv, episodes: Sequence[Episode], path: Path) -> None:
-    """The first episodes, and the first that failed."""
+    """Draw the agent's path and the cheapest on maps of the first episodes and one failure."""
     failed = [each for each in episodes[_MAPS:] if each.variables["distance"]][:1]
     shown = [*episodes[: _MAPS - len(failed)], *failed]
     figure = plots.new_figure(len(shown), 3, (4, 4.2))
@@ -123,6 +134,7 @@ def plot_paths(env: GameEnv, episodes: Sequence[Episode], path: Path) -> None:
 
 
 def plot_training(columns: dict[str, Any], path: Path) -> None:
+    """Plot the rewards and the goals reached over training, from the episode log's columns."""
     series = {
         "Distance reward": columns.get(f"{TERM}distance"),
         "Total reward": columns["score"],

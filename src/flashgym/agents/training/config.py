@@ -1,4 +1,4 @@
-"""What a run is to do, settled before it starts and kept as its `run.json`."""
+"""The configuration of a training run, fixed before it starts and saved as `run.json`."""
 
 import math
 from typing import Annotated, Any, Literal
@@ -27,16 +27,19 @@ FORMAT = 1
 
 
 class Budget(Schema):
-    """Training stops at whichever is reached first."""
+    """The limits on a run's steps and time. Training stops at whichever is reached first."""
 
     steps: Count | None = None
     minutes: Annotated[Number, Field(gt=0)] | None = None
 
     def share_spent(self, steps: int, seconds: float) -> float:
+        """Return the share of the budget that is used. At 1 or more, training stops."""
         return max(steps / (self.steps or math.inf), seconds / 60 / (self.minutes or math.inf))
 
 
 class RunConfig(Schema):
+    """Everything that defines a training run: its game, algorithm, hyperparameters and budget."""
+
     format: Count = FORMAT
     game: str  # its id, or else its path from the run's folder
     sha256: str
@@ -52,12 +55,14 @@ class RunConfig(Schema):
     after: Replay | None = None  # where episodes start, if the state was made from a replay
 
     @property
-    def chosen(self) -> Settings:
+    def algo_settings(self) -> Settings:
+        """The algorithm's hyperparameters: `settings`, validated and with defaults filled in."""
         return choose_settings(self.algo, "cpu", self.settings)
 
     def make_agent(
         self, interface: EnvSpaces, device: str, tensors: Tensors | None = None
     ) -> Agent:
+        """Build the run's agent, and load a checkpoint's `tensors` into it if they are given."""
         agent = self._new_agent(interface, device)
         try:
             if tensors is not None:
@@ -70,7 +75,7 @@ class RunConfig(Schema):
         return agent
 
     def _new_agent(self, interface: EnvSpaces, device: str) -> Agent:
-        match settings := self.chosen:
+        match settings := self.algo_settings:
             case ActorCriticSettings():
                 from flashgym.agents.algorithms.actor_critic import ActorCritic
 
@@ -91,6 +96,7 @@ def spaces_of(env: GameEnv) -> EnvSpaces:
 
 
 def describe(env: GameEnv) -> dict[str, str]:
+    """Describe the observations and actions in words, to compare environments by."""
     options, parts = env.options, name_parts(env.observation_space)
     seen = {
         "pixels": "{}x{} ".format(*options.size)

@@ -1,4 +1,4 @@
-"""Turn what a user asks for into a plan, filling in what suits the game and the algorithm."""
+"""Turn a user's request into a `RunConfig`, with defaults that suit the game and the algorithm."""
 
 import importlib.metadata
 import math
@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 import flashgym
 from flashgym._util.schema import validate
 from flashgym.agents.algorithms.jerk import jerk_actions
-from flashgym.agents.algorithms.replay_buffer import check_room
+from flashgym.agents.algorithms.replay_buffer import check_buffer_fits
 from flashgym.agents.episodes import name_parts
 from flashgym.agents.settings import (
     PRESETS,
@@ -40,7 +40,7 @@ _NOT_STORED = {"reward_function", "render_mode", "record"}
 
 
 class TrainingRequest(NamedTuple):
-    """None stands for what the user has left open."""
+    """The arguments that the user gave to `train`. None means that one was left out."""
 
     game: GameName | None
     algo: str | None
@@ -51,13 +51,14 @@ class TrainingRequest(NamedTuple):
 
 
 def _small_size(native: Size) -> Size:
+    """Scale a screen size down to about `_SMALL_PICTURE` pixels, with sides divisible by 4."""
     scale = min(math.sqrt(_SMALL_PICTURE / math.prod(native)), 1)
     width, height = (max(4 * round(side * scale / 4), 4) for side in native)
     return width, height
 
 
 def _suited_options(env: GameEnv, settings: Settings, preset: str) -> dict[str, Any]:
-    """What the algorithm wants of the environment, where the user has no wish."""
+    """Return the environment options that suit the algorithm. The user's own override them."""
     options: dict[str, Any] = {}
     if env.options.max_steps is None:
         options["max_steps"] = _LONGEST_EPISODE
@@ -74,7 +75,10 @@ def _suited_options(env: GameEnv, settings: Settings, preset: str) -> dict[str, 
 
 
 def _unscored_variables(env: GameEnv) -> list[str]:
-    """A score or an ending says little about what to do next, and would multiply the states."""
+    """Return the observed variables that no reward or ending uses, or all if there are none.
+
+    A score or an ending says little about what to do next, and would multiply the states.
+    """
     manifest = env.manifest
     terms = [each for each in manifest.rewards.values() if each.kind != "script"]
     formulas = [
@@ -95,11 +99,12 @@ def _versions(engine: str) -> dict[str, str]:
 
 
 def storable(options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options of `make` as JSON values. Raise `Error` for any that cannot be stored."""
     for name in options.keys() & _NOT_STORED:
         raise Error(f"A run is kept as data, so it cannot take the option {name}.")
     if isinstance(state := options.get("state"), Replay):
         options = options | {"state": state.digest()[:12] + SUFFIX}
-    # What these files hold is in the plan's manifest.
+    # What these files hold is in the run's manifest.
     options = options | {
         name: Path(options[name]).name
         for name in ("state", "scenario", "heightmap")
@@ -114,6 +119,7 @@ def storable(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def make_config(request: TrainingRequest, budget: Budget, folder: Path, device: str) -> RunConfig:
+    """Build the configuration of a new run. This starts the game, to choose the defaults."""
     if request.game is None:
         raise Error(f"Name the game to train on: {folder} has no run to resume.")
     algo, options = request.algo or "ppo", request.options
@@ -136,7 +142,7 @@ def make_config(request: TrainingRequest, budget: Budget, folder: Path, device: 
         if isinstance(settings, TabularSettings) and not settings.variables:
             settings = settings.model_copy(update={"variables": _unscored_variables(env)})
         if isinstance(settings, DqnSettings):
-            check_room(name_parts(env.observation_space), settings.buffer)
+            check_buffer_fits(name_parts(env.observation_space), settings.buffer)
         config = {
             "format": FORMAT,
             "game": portable_name(found.name, folder),
@@ -156,7 +162,10 @@ def make_config(request: TrainingRequest, budget: Budget, folder: Path, device: 
 
 
 def portable_name(name: str, folder: Path) -> str:
-    """A whole path would break when a project moves, and tell others about the user's folders."""
+    """Return a game's id unchanged, or its path relative to the run's folder.
+
+    An absolute path would break when a project moves, and reveal the user's folders.
+    """
     path = Path(name).expanduser()
     if not path.exists():
         return name

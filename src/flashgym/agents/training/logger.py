@@ -1,4 +1,4 @@
-"""A run's figures, as CSV and for TensorBoard."""
+"""Log a run's episodes and metrics, as CSV and for TensorBoard."""
 
 import collections
 import math
@@ -23,12 +23,17 @@ RECENT = 100
 
 
 def _infer_crashes(columns: Columns, max_steps: int | None) -> Columns:
-    """Runs of flashgym 0.1 have no such column. There, only a crash truncates an episode early."""
+    """Return the column "crashed" for a run of flashgym 0.1, which lacks it.
+
+    In those runs, only a crash truncates an episode early.
+    """
     is_short = columns.get("length", np.zeros(0)) < (max_steps or math.inf)
     return {"crashed": columns.get("truncated", np.zeros(0)) * is_short}
 
 
 class RunLogger:
+    """The writer of a run's `episodes.csv`, `metrics.csv` and TensorBoard events."""
+
     def __init__(
         self, folder: Path, state: TrainingState, manifest: Manifest, figures: Sequence[str]
     ) -> None:
@@ -58,6 +63,7 @@ class RunLogger:
 
     @property
     def recent_score(self) -> float | None:
+        """The mean score of the last `RECENT` episodes, or None before the first."""
         return self._recent_mean("score") if self.recent["score"] else None
 
     def add_episode(self, episode: Episode, steps: int, seconds: float) -> None:
@@ -69,6 +75,7 @@ class RunLogger:
             self.recent[name].append(value)
 
     def add_metrics(self, steps: int, seconds: float, figures: dict[str, float]) -> None:
+        """Log a row of metrics with the algorithm's statistics `figures`, and flush all logs."""
         recent = map(self._recent_mean, ("score", "length"))
         learned = (figures.get(name, math.nan) for name in self._figures)
         row = steps, round(seconds, 3), self.episodes.rows, *recent, *learned

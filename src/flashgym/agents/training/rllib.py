@@ -46,6 +46,8 @@ _SAMPLING_SECONDS = 600
 
 @dataclasses.dataclass
 class ClusterEpisodes:
+    """The `EpisodeSource` of a cluster: the steps, episodes and visits of all its runners."""
+
     visits: Visits
     steps: int = 0
     progress: float = 0.0
@@ -53,17 +55,17 @@ class ClusterEpisodes:
 
 
 def _as_choices(space: spaces.Space[Any]) -> spaces.Space[Any]:
-    """RLlib has no distribution for MultiBinary."""
+    """Convert a MultiBinary space to MultiDiscrete, since RLlib has no distribution for it."""
     is_binary = isinstance(space, spaces.MultiBinary)
     return spaces.MultiDiscrete(np.full(space.shape or (), 2)) if is_binary else space
 
 
 class RunnerEnv(gymnasium.Env[Any, Any]):
-    """An arena of one, in the form that RLlib takes."""
+    """An `EpisodeCollector` of one environment, as the Gymnasium environment that RLlib takes."""
 
     def __init__(self, given: Any) -> None:
         config, interface = given["config"], given["interface"]
-        settings = config.chosen.model_copy(update={"envs": 1})
+        settings = config.algo_settings.model_copy(update={"envs": 1})
         self.observation_space = stacked_space(interface, settings.frame_stack)
         self.action_space = _as_choices(interface.actions)
         # A runner that is started again must not play its seeds again.
@@ -95,15 +97,22 @@ class RunnerEnv(gymnasium.Env[Any, Any]):
         seen = {name: part[0] for name, part in step.observations.items()}
         return seen, reward, step.terminated.item(), step.truncated.item(), {}
 
-    def hand_in(self) -> tuple[int, list[Episode], Any, Any]:
+    def take_results(self) -> tuple[int, list[Episode], Any, Any]:
+        """Return the new steps, the new episodes, the reward statistics and the new visits.
+
+        New means since the last call.
+        """
         collector = self._collector
         done, collector.steps, collector.finished = (collector.steps, collector.finished), 0, []
         visits = collector.visits.save()
         collector.visits.counts.clear()
         return *done, self._scale.save(), visits
 
-    def scale_by(self, value: float) -> None:
-        """The network cannot tell environments apart, so scales of their own would be noise."""
+    def set_reward_scale(self, value: float) -> None:
+        """Set the reward scale that all runners share.
+
+        The network cannot tell environments apart, so scales of their own would be noise.
+        """
         self._common_scale = value
 
     def close(self) -> None:
@@ -111,6 +120,8 @@ class RunnerEnv(gymnasium.Env[Any, Any]):
 
 
 class PolicyModule(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]
+    """The `ActorCritic` agent's network, as an RLlib module."""
+
     def setup(self) -> None:
         given: Any = self.model_config
         config: RunConfig = given["config"]
@@ -148,7 +159,8 @@ class PolicyModule(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]
 
 
 def _configure(run: Run, agent: ActorCritic, runners: int) -> Any:
-    config, settings = run.config, run.config.chosen
+    """Return RLlib's `PPOConfig` for a run."""
+    config, settings = run.config, run.config.algo_settings
     assert isinstance(settings, PpoSettings)
     shared = {"config": config, "interface": agent.interface}
     each = max(settings.envs // runners, 1)
@@ -191,7 +203,9 @@ def _configure(run: Run, agent: ActorCritic, runners: int) -> Any:
     )
 
 
-def _gather(runners: Any, scale: RewardScale, tally: ClusterEpisodes) -> None:
+def _gather(runners: Any, scale: RewardScale, source: ClusterEpisodes) -> None:
+    """Collect the runners' episodes into `source`, and give them their mean reward scale."""
+
     def call_each(*arguments: object) -> list[Any]:
         answers = runners.foreach_env_runner(
             lambda runner: runner.env.unwrapped.call(*arguments), local_env_runner=False
@@ -199,20 +213,21 @@ def _gather(runners: Any, scale: RewardScale, tally: ClusterEpisodes) -> None:
         return [each for some in answers for each in some]
 
     scales = []
-    for steps, finished, saved_scale, visits in call_each("hand_in"):
-        tally.visits.load(visits)
-        tally.steps += steps
-        tally.finished += finished
+    for steps, finished, saved_scale, visits in call_each("take_results"):
+        source.visits.load(visits)
+        source.steps += steps
+        source.finished += finished
         scales.append(saved_scale)
-    if scales:  # or every runner has just died
+    if scales:  # empty if every runner has just died
         scale.load({name: np.mean([each[name] for each in scales], axis=0) for name in scales[0]})
-        call_each("scale_by", scale.value)
+        call_each("set_reward_scale", scale.value)
 
 
 def _rounds(
-    algorithm: Any, agent: ActorCritic, run: Run, tally: ClusterEpisodes
+    algorithm: Any, agent: ActorCritic, run: Run, source: ClusterEpisodes
 ) -> Iterator[dict[str, float]]:
-    settings, runners = run.config.chosen, algorithm.env_runner_group
+    """Run RLlib's training iterations for ever, and yield the statistics of each."""
+    settings, runners = run.config.algo_settings, algorithm.env_runner_group
     assert isinstance(settings, PpoSettings)
     # The learner lives in this process. From here on its network is the agent's.
     (learner,) = (each.get() for each in algorithm.learner_group.foreach_learner(lambda it: it))
@@ -222,7 +237,7 @@ def _rounds(
     networks.keep_freed_memory()
     torch.set_num_threads(networks.learning_threads(settings))
     while True:
-        rate = networks.learning_rate(settings, tally.progress)
+        rate = networks.learning_rate(settings, source.progress)
         agent.policy.optimizer.param_groups[0]["lr"] = rate
         runners.sync_weights(
             from_worker_or_learner_group=algorithm.learner_group, inference_only=True
@@ -231,7 +246,7 @@ def _rounds(
         if not runners.num_healthy_remote_env_runners():
             raise Error("Every runner on the cluster has died. Go on with --resume.")
         agent.policy.features_extractor.observe(getattr(module, "latest", {}))
-        _gather(runners, agent.scale, tally)
+        _gather(runners, agent.scale, source)
         learned = result.get("learners", {}).get(DEFAULT_MODULE_ID, {})
         figures = (learned.get(key, np.nan) for key in ("vf_loss", "entropy", "vf_explained_var"))
         loss, entropy, explained = map(float, figures)
@@ -242,6 +257,7 @@ def _rounds(
 def learning_on_ray(
     run: Run, agent: Agent, address: str, runners: int | None
 ) -> Iterator[tuple[EpisodeSource, Iterator[dict[str, float]]]]:
+    """Start PPO on a cluster, and yield the `source` and `rounds` that `Trainer.train` takes."""
     assert isinstance(agent, ActorCritic)
     with (
         connection.connected(address),
@@ -250,13 +266,13 @@ def learning_on_ray(
     ):
         logging.getLogger("ray.rllib").setLevel(logging.ERROR)
         config = _configure(run, agent, min(runners or connection.cores(), connection.cores()))
-        # Or each run would leave an empty folder in the user's home.
+        # Otherwise each run would leave an empty folder in the user's home.
         with mock.patch("ray.tune.trainable.trainable.DEFAULT_STORAGE_PATH", scratch):
             algorithm = config.build_algo()
         try:
             yield (
-                (tally := ClusterEpisodes(Visits(run.config.manifest))),
-                _rounds(algorithm, agent, run, tally),
+                (source := ClusterEpisodes(Visits(run.config.manifest))),
+                _rounds(algorithm, agent, run, source),
             )
         finally:
             algorithm.stop()

@@ -29,12 +29,12 @@ _BEST_ACTIONS, _VISITS = "best_episode", "visits"
 
 
 class TrainingState(Schema):
-    """How far a run had come at a checkpoint."""
+    """A run's counters and scores at a checkpoint."""
 
     steps: Whole = 0
     seconds: Annotated[Number, Field(ge=0)] = 0.0
     episodes: Whole = 0
-    metrics: Whole = 0  # rows
+    metrics: Whole = 0  # the rows of metrics.csv
     recent_score: Number | None = None
     best_recent_score: Number | None = None
     best_episode_score: Number | None = None
@@ -48,7 +48,7 @@ class Checkpoint:
 
     state: TrainingState
     tensors: Tensors
-    best_actions: Any  # of the best episode so far
+    best_actions: Any  # the actions of the best episode so far
     visits: Any
 
 
@@ -151,4 +151,4 @@ class Run:
         with self.make_env() as env:
             interface = spaces_of(env)
         agent = self.config.make_agent(interface, "cpu", self.load_checkpoint(checkpoint).tensors)
-        return Policy(agent, self.config.chosen.frame_stack, greedy)
+        return Policy(agent, self.config.algo_settings.frame_stack, greedy)

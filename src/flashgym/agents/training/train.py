@@ -1,4 +1,4 @@
-"""Start a run, or go on with one."""
+"""Start a training run, or resume one."""
 
 import contextlib
 import os
@@ -36,6 +36,7 @@ with needs_extra("train", "Training"):
 
 
 def _check_folder(folder: Path, resume: bool) -> Run | None:
+    """Return the run to resume, or None if the folder is new or empty. Otherwise raise `Error`."""
     if (folder / CONFIG_NAME).exists():
         if not resume:
             raise Error(f"{folder} holds a run. Go on with --resume, or choose another --out.")
@@ -46,11 +47,13 @@ def _check_folder(folder: Path, resume: bool) -> Run | None:
 
 
 def _check_unchanged(run: Run, request: TrainingRequest) -> None:
-    """What is said again to a resumed run must be what it has."""
+    """Raise `Error` if the request differs from the configuration of the run that it resumes."""
     config, game = run.config, request.game
     settings = choose_settings(config.algo, "cpu", config.settings | request.settings)
     had = config.model_dump(include={"game", "algo", "seed", "preset"}) | config.options
-    had |= config.chosen.model_dump()  # with the defaults of settings that are newer than the run
+    had |= (
+        config.algo_settings.model_dump()
+    )  # with the defaults of settings that are newer than the run
     said = {
         "game": game and portable_name(find_game(game).name, run.folder),
         "algo": request.algo,
@@ -68,12 +71,13 @@ def _check_unchanged(run: Run, request: TrainingRequest) -> None:
 
 
 @contextlib.contextmanager
-def _learning_here(
+def _learning_locally(
     run: Run, agent: Agent, steps: int, workers: int | None
 ) -> Iterator[tuple[EpisodeSource, Iterator[dict[str, float]]]]:
-    settings = run.config.chosen
+    """Start local environments, and yield the `source` and `rounds` that `Trainer.train` takes."""
+    settings = run.config.algo_settings
     if workers is None and min(usable_cores(), settings.envs) == 1:
-        workers = 0  # a second process would only add its messages
+        workers = 0  # a second process would only add communication
     seeds = training_seeds(run.config.seed, steps)
     with open_collector(
         run.find_game(), {"state": run.config.after}, settings, seeds, workers
@@ -162,18 +166,18 @@ def train(
             agent = config.make_agent(spaces_of(env), device, start.tensors if start else None)
         trainer = Trainer(run, agent, start, began)
         if config.budget.share_spent(trainer.state.steps, trainer.state.seconds) < 1:
-            report(f"Starting {config.chosen.envs} environments", 0)
+            report(f"Starting {config.algo_settings.envs} environments", 0)
             agent.reseed(config.seed + trainer.state.steps)
             if ray:
                 from flashgym.agents.training.rllib import learning_on_ray
 
                 learning = learning_on_ray(run, agent, ray, workers)
             else:
-                learning = _learning_here(run, agent, trainer.state.steps, workers)
+                learning = _learning_locally(run, agent, trainer.state.steps, workers)
             trainer.train(*stack.enter_context(learning), checkpoint_seconds, report)
             stack.close()
         report("Filming the best episode", 1)
-        result = trainer.conclude()
-    if not result.finished:  # or a script would go on as if the agent had had its whole budget
+        result = trainer.finish()
+    if not result.finished:  # raise, or a script would go on as if the whole budget were spent
         raise TrainingInterrupted(result)
     return result

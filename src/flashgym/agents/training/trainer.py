@@ -1,4 +1,4 @@
-"""Keep a run going: its budget, its journal, its checkpoints and its pictures."""
+"""The training loop: it enforces a run's budget, and writes its logs, checkpoints and plots."""
 
 import contextlib
 import signal
@@ -27,7 +27,7 @@ _PLOT_GROWTH = 1.25
 
 
 class EpisodeSource(Protocol):
-    """Where the episodes are played: an arena, or a cluster."""
+    """The source of a run's episodes and step count: an `EpisodeCollector`, or a cluster."""
 
     steps: int
     progress: float
@@ -51,7 +51,7 @@ class TrainingResult:
 
 
 class TrainingInterrupted(KeyboardInterrupt):
-    """Training was asked to stop, and has saved its run. `result` says how far it came."""
+    """The interruption that `train` raises after saving its run. `result` says how far it came."""
 
     def __init__(self, result: TrainingResult) -> None:
         super().__init__(f"The run is saved in {result.folder}, and can be resumed.")
@@ -60,17 +60,22 @@ class TrainingInterrupted(KeyboardInterrupt):
 
 @contextlib.contextmanager
 def _interruptions() -> Iterator[threading.Event]:
-    """Ctrl-C and requests to terminate only set the event. A second Ctrl-C acts as usual, but a
-    second request does not: schedulers send one both to a process and to its group."""
+    """Yield an event that SIGINT and SIGTERM set, in place of stopping the process.
+
+    A second Ctrl-C acts as usual, but a second SIGTERM does not: schedulers send one both to a
+    process and to its group.
+    """
     asked, previous = threading.Event(), dict[int, Any]()
 
-    def note(number: int, _: object) -> None:
+    def on_signal(number: int, _: object) -> None:
         asked.set()
         if number == signal.SIGINT:
             signal.signal(number, previous[number])
 
     if threading.current_thread() is threading.main_thread():
-        previous |= {each: signal.signal(each, note) for each in (signal.SIGINT, signal.SIGTERM)}
+        previous |= {
+            each: signal.signal(each, on_signal) for each in (signal.SIGINT, signal.SIGTERM)
+        }
     try:
         yield asked
     finally:
@@ -79,6 +84,7 @@ def _interruptions() -> Iterator[threading.Event]:
 
 
 def save_best_episode(run: Run, checkpoint: Checkpoint) -> None:
+    """Replay a checkpoint's best episode, and save it as `best.mp4` and `best.replay`."""
     with run.make_env(record=True) as env:
         env.reset(seed=checkpoint.state.best_episode_seed)
         save_episode_video(env, env.act, checkpoint.best_actions, run.folder / "best.mp4")
@@ -86,8 +92,13 @@ def save_best_episode(run: Run, checkpoint: Checkpoint) -> None:
 
 
 class Trainer:
+    """The training loop of one run, from its start or from the checkpoint `start`.
+
+    `began` is the `time.monotonic()` at which the user asked to train, so that starting up counts
+    against the budget.
+    """
+
     def __init__(self, run: Run, agent: Agent, start: Checkpoint | None, began: float) -> None:
-        """`began` is when the user asked, so that starting up counts against the budget."""
         self._run, self._agent = run, agent
         self.state = start.state if start else TrainingState()
         self._best_actions = start.best_actions if start else np.zeros(0)
@@ -100,6 +111,7 @@ class Trainer:
         self.state = self.state.model_copy(update=changes)
 
     def _take_episodes(self, source: EpisodeSource, logger: RunLogger, seconds: float) -> None:
+        """Move the source's finished episodes into the log, and keep track of the best."""
         for episode in source.finished:
             logger.add_episode(episode, source.steps, seconds)
             if episode.error:
@@ -111,6 +123,7 @@ class Trainer:
         source.finished.clear()
 
     def _save(self, logger: RunLogger) -> None:
+        """Write the checkpoint "latest", and "best" if the recent score is the best so far."""
         self._update(episodes=logger.episodes.rows, metrics=logger.metrics.rows)
         names, best = ["latest"], self.state.best_recent_score
         if (recent := logger.recent_score) is not None:
@@ -125,13 +138,13 @@ class Trainer:
         )
         for name in names:
             self._run.save_checkpoint(name, checkpoint)
-        # Ever more seldom, since each time there are more episodes to read.
+        # Plot less and less often, since each time there are more episodes to read.
         if self.state.seconds >= _PLOT_GROWTH * self._plotted_at:
             self._plotted_at = self.state.seconds
             self._plot()
 
     def _plot(self) -> Columns:
-        """Return the episodes that it has plotted."""
+        """Redraw the run's plots, and return the columns of its episode log."""
         folder, config = self._run.folder, self._run.config
         columns = read_columns(folder / EPISODES)
         terms = {name[len(TERM) :]: each for name, each in columns.items() if name.startswith(TERM)}
@@ -148,14 +161,18 @@ class Trainer:
         interval: float,
         report: Report,
     ) -> None:
-        """`rounds` learns a little each time that it is asked."""
+        """Train until the budget is spent, a signal arrives, or the game crashes too often.
+
+        Each item of `rounds` is one round of learning, and holds its statistics. `interval` is the
+        seconds between checkpoints.
+        """
         config = self._run.config
         source.steps, source.visits = self.state.steps, self._visits
         self._run.save_config()
         source.progress = config.budget.share_spent(source.steps, self.state.seconds)
         logger = RunLogger(self._run.folder, self.state, config.manifest, self._agent.statistics)
         # Short episodes end first, so crashes are judged only when every environment has had time.
-        judged_from = logger.episodes.rows + max(RECENT, 2 * config.chosen.envs)
+        judged_from = logger.episodes.rows + max(RECENT, 2 * config.algo_settings.envs)
         with contextlib.closing(logger), _interruptions() as asked:
             noted_at, saved_at, stops = 0.0, time.monotonic() - self._zero, False
             while not stops:
@@ -166,10 +183,10 @@ class Trainer:
                     failure = error
                 seconds = time.monotonic() - self._zero
                 source.progress = config.budget.share_spent(source.steps, seconds)
-                is_hopeless = bool(source.finished) and logger.episodes.rows >= judged_from
+                is_crashing = bool(source.finished) and logger.episodes.rows >= judged_from
                 self._take_episodes(source, logger, seconds)
-                is_hopeless = is_hopeless and crashes_decide(sum(logger.recent["crashed"]), RECENT)
-                stops = source.progress >= 1 or asked.is_set() or is_hopeless or bool(failure)
+                is_crashing = is_crashing and crashes_decide(sum(logger.recent["crashed"]), RECENT)
+                stops = source.progress >= 1 or asked.is_set() or is_crashing or bool(failure)
                 saves = stops or seconds - saved_at >= interval
                 if saves or seconds - noted_at >= _METRICS_SECONDS:
                     self._update(steps=source.steps, seconds=seconds)
@@ -185,8 +202,11 @@ class Trainer:
             if failure and not asked.is_set():
                 raise failure
 
-    def conclude(self) -> TrainingResult:
-        """Draw the last pictures, and sum the run up. Crashes may void its score."""
+    def finish(self) -> TrainingResult:
+        """Save the final plots and the best episode's video, and return the run's result.
+
+        Raise `GameCrash` if the game crashed in half of the recent episodes, or more.
+        """
         run, state, crashes = self._run, self.state, 0
         warning: str | None = (
             "No episode has ended yet. Train for longer, or set a lower max_steps."

@@ -12,7 +12,7 @@ from flashgym.contest.learning import learn_on
 
 
 def _nearest(env: gymnasium.Env[Any, Any], wanted: set[str]) -> Any:
-    """The action that holds the most of these buttons, and no other."""
+    """Return the action that holds the most of the `wanted` buttons, and no other."""
     groups, space = env.metadata["buttons"], env.action_space
     choices = [
         int(np.argmax([len(each) if wanted.issuperset(each) else -1 for each in group]))
@@ -25,6 +25,7 @@ def _nearest(env: gymnasium.Env[Any, Any], wanted: set[str]) -> Any:
 
 
 def run(env: gymnasium.Env[Any, Any]) -> None:
+    """Learn the level with JERK until the budget is spent."""
     settings = JerkSettings(envs=1)
     buttons = {name for group in env.metadata["buttons"] for choice in group for name in choice}
     actions = [_nearest(env, set(each)) for each in jerk_actions(settings, buttons)]

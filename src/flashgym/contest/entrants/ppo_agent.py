@@ -1,4 +1,4 @@
-"""PPO, learning each level from nothing."""
+"""A contest's agent that learns each level from scratch with PPO."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ with needs_extra("train", "PPO"):
 
 
 def run(env: gymnasium.Env[Any, Any]) -> None:
+    """Learn the level with PPO until the budget is spent."""
     settings = PpoSettings(envs=1, rollout=512, batch=64, epochs=4, learning_rate=5e-4, threads=1)
     with one_thread():
         learn_on(env, settings, lambda interface: ActorCritic(interface, 0, settings, "cpu"))

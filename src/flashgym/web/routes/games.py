@@ -1,4 +1,4 @@
-"""The library, uploads and the studio."""
+"""The pages and API for the library, uploads and the studio."""
 
 import hashlib
 from pathlib import Path
@@ -17,7 +17,7 @@ from flashgym.library.importing.importer import ImportResult, add_game
 from flashgym.library.listing import GameListing, find_listed, list_games
 from flashgym.web.play_sessions import draw_thumbnail
 from flashgym.web.site import PAGE, STATIC, SiteArgument, page, read_upload
-from flashgym.web.streaming import Stream, conversation
+from flashgym.web.streaming import Stream, accept_socket
 from flashgym.web.studio import Studio
 
 router = APIRouter()
@@ -25,7 +25,10 @@ PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]
 
 
 def listed(game_id: str) -> GameListing:
-    """Only ever an id from the library: a path would reach the server's other files."""
+    """Return a game's listing, or raise a 404 error.
+
+    Only ids from the library are accepted: a path would reach the server's other files.
+    """
     try:
         return find_listed(game_id)
     except Error as error:
@@ -34,6 +37,7 @@ def listed(game_id: str) -> GameListing:
 
 @router.get("/")
 def library(request: Request, q: str = "", label: str = "", number: PageNumber = 1) -> Response:
+    """Show a page of the library, filtered by the search words `q` and by a label."""
     games, words = list_games(), q.lower().split()
     labels = sorted(
         {each for game in games if game.status != "not imported" for each in game.labels}
@@ -57,6 +61,7 @@ def library(request: Request, q: str = "", label: str = "", number: PageNumber =
 
 @router.get("/thumbnails/{game_id:path}")
 async def thumbnail(game_id: str, site: SiteArgument) -> Response:
+    """Return a game's thumbnail, which is drawn on first use."""
     entry = await run_in_threadpool(store.by_id, game_id)
     if entry and (probed := entry.folder / store.THUMBNAIL_NAME).exists():
         return FileResponse(probed)
@@ -82,6 +87,7 @@ def _import(upload: tuple[str, bytes]) -> ImportResult:
 async def upload(
     request: Request, name: Annotated[str, Query(max_length=200)], site: SiteArgument
 ) -> Any:
+    """Import an uploaded Flash game, and queue a probe if it has no manifest."""
     outcome = await site.workers.call_shared(_import, (name, await read_upload(request)))
     if not outcome.has_manifest:
         await run_in_threadpool(site.jobs.add, "probe", outcome.id, {})
@@ -90,24 +96,28 @@ async def upload(
 
 @router.websocket("/api/studio/{game_id:path}")
 async def studio(socket: WebSocket, game_id: str, site: SiteArgument) -> None:
-    async with conversation(socket), site.workers.live() as worker:
-        await worker.settle(Studio, (await run_in_threadpool(find_listed, game_id)).id)
+    """Stream a game's studio to the page."""
+    async with accept_socket(socket), site.workers.live() as worker:
+        await worker.create(Studio, (await run_in_threadpool(find_listed, game_id)).id)
         await socket.send_json(await worker.ask("command", "task", {}))
         await Stream(socket, worker, lambda *command: worker.ask("command", *command)).run()
 
 
 def _probe_of(game_id: str, site: SiteArgument) -> dict[str, Any] | None:
+    """Return a game's latest probe job, if it has one."""
     return next(iter(site.jobs.find("kind = 'probe' AND subject = ?", game_id)), None)
 
 
 @router.get("/api/games/{game_id:path}")
 def probe_status(game_id: str, site: SiteArgument) -> Any:
+    """Return whether a game's probe is still queued or running."""
     probe = _probe_of(listed(game_id).id, site)
     return {"is_waiting": probe is not None and probe["status"] in ("queued", "running")}
 
 
 @router.get("/games/{game_id:path}")
 def game(request: Request, game_id: str, site: SiteArgument) -> Response:
+    """Show a game's page."""
     shown = listed(game_id)
     details = describe(shown.id) if shown.made_by != "broken" else {}
     is_own = (

@@ -1,4 +1,4 @@
-"""Training runs."""
+"""The pages and API for training runs."""
 
 import math
 from pathlib import Path
@@ -23,6 +23,8 @@ _MOST_POINTS = 300
 
 
 class NewRun(BaseModel):
+    """The body of a request to start a training run."""
+
     game: str
     algo: Literal["ppo", "dqn", "a2c", "q", "jerk"] = "ppo"
     minutes: float = Field(2, gt=0, le=1440)
@@ -30,11 +32,13 @@ class NewRun(BaseModel):
 
 
 def _run(site: Site, number: int) -> Job:
+    """Return a training run's job, or raise a 404 error."""
     return found(next(iter(site.jobs.find("kind = 'train' AND id = ?", number)), None), "run")
 
 
 @router.get("/runs")
 def runs(request: Request, site: SiteArgument, game: str = "Flash/Juggle-v0") -> Response:
+    """Show the training runs, and the form that starts one."""
     games = [each for each in list_games() if each.status != "not imported" and each.made_by]
     values = {"games": games, "chosen": game, "algorithms": ALGORITHMS}
     return page(request, "runs", runs=site.jobs.find("kind = 'train'"), **values)
@@ -42,23 +46,26 @@ def runs(request: Request, site: SiteArgument, game: str = "Flash/Juggle-v0") ->
 
 @router.post("/api/runs")
 def start(wanted: NewRun, site: SiteArgument) -> Any:
+    """Queue a training run, and return its id and address."""
     number = site.jobs.add("train", listed(wanted.game).id, wanted.model_dump(exclude={"game"}))
     return {"id": number, "url": f"/runs/{number}"}
 
 
 @router.post("/api/runs/{number}/{action}")
-def steer(number: Number, action: Literal["stop", "resume"], site: SiteArgument) -> Any:
+def stop_or_resume(number: Number, action: Literal["stop", "resume"], site: SiteArgument) -> Any:
     getattr(site.jobs, action)(_run(site, number)["id"])
     return _run(site, number)
 
 
 @router.get("/runs/{number}")
 def run(request: Request, number: Number, site: SiteArgument) -> Response:
+    """Show a training run's page."""
     return page(request, "run", run=_run(site, number), algorithms=ALGORITHMS)
 
 
 @router.get("/api/runs/{number}")
 def progress(number: Number, site: SiteArgument) -> Any:
+    """Return a run's status, its learning curve and the time of its latest checkpoint."""
     job, folder = _run(site, number), site.jobs.run_folder(number)
     rows: list[Any] = []
     if (folder / METRICS).exists() and (folder / METRICS).stat().st_size:
@@ -75,6 +82,7 @@ def progress(number: Number, site: SiteArgument) -> Any:
 
 
 def _save_video(folder: Path) -> None:
+    """Write a run's `best.mp4`, unless it is newer than the latest checkpoint."""
     from flashgym.agents.training.run import Run
     from flashgym.agents.training.trainer import save_best_episode
 
@@ -89,7 +97,10 @@ def _save_video(folder: Path) -> None:
 
 @router.get("/runs/{number}/best.mp4")
 async def video(number: Number, site: SiteArgument, request: Request) -> Response:
-    """Of the best episode so far. A player that asks for the rest of a file gets the same one."""
+    """Return the video of a run's best episode so far.
+
+    A request for the rest of the file does not update it, so a player gets one consistent video.
+    """
     await run_in_threadpool(_run, site, number)
     path = site.jobs.run_folder(number) / "best.mp4"
     if (

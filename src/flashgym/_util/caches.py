@@ -19,8 +19,11 @@ _WAT = re.compile(r'("[^"]*")|;;.*')
 
 
 def without_comments(source: str, suffix: str) -> str:
-    """Return Python (".py") or WebAssembly text (".wat") without its comments, docstrings and
-    empty lines. Unlike `ast` and `tokenize`, this is quick and alike on every version of Python."""
+    """Return Python (".py") or WebAssembly text (".wat") without comments or empty lines.
+
+    Docstrings are removed too. Unlike `ast` and `tokenize`, this is quick and gives the same result
+    on every version of Python.
+    """
     kept, line, depth = list[str](), "", 0
     parts = iter((_PYTHON if suffix == ".py" else _WAT).split(source))
     for code in parts:
@@ -47,14 +50,16 @@ def code_digest(paths: Iterable[Path], *facts: object) -> str:
 
 
 def mark_used(entry: Path) -> None:
+    """Update a cache entry's times, so that `remove_unused` keeps it."""
     with contextlib.suppress(OSError):
         os.utime(entry)
 
 
 def remove_unused(folder: Path, pattern: str, seconds: float = UNUSED_SECONDS) -> None:
-    """Delete the entries that match the pattern, and that nobody has used for so long.
+    """Delete the entries that match the pattern and have not been used for `seconds`.
 
-    Other installations of flashgym share the cache, so an entry's name cannot tell that it is dead.
+    Other installations of flashgym share the cache, so an entry's name cannot show that it is
+    stale.
     """
     with contextlib.suppress(OSError):
         for entry in folder.glob(pattern):

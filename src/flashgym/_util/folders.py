@@ -17,8 +17,11 @@ _READER_SECONDS = 10 if sys.platform == "win32" else 0
 
 
 def _folder_from(variable: str, default: str) -> Path:
-    """A relative path is made absolute in the environment too, so that it stays the same folder
-    after a change of directory, and in the processes that this one starts."""
+    """Return the absolute folder that an environment variable names, or else `default`.
+
+    A relative path is made absolute in the environment too, so that it stays the same folder after
+    a change of directory, and in child processes.
+    """
     folder = Path(os.environ.get(variable) or default).expanduser()
     if not folder.is_absolute():
         os.environ[variable] = str(folder := folder.absolute())
@@ -26,19 +29,19 @@ def _folder_from(variable: str, default: str) -> Path:
 
 
 def home_folder() -> Path:
-    """The user's own data: imported games and their manifests."""
+    """Return the folder of the user's own data: imported games and their manifests."""
     return _folder_from("FLASHGYM_HOME", platformdirs.user_data_dir("flashgym"))
 
 
 def cache_folder() -> Path:
-    """What can be made again, and so may be deleted at any time."""
+    """Return the cache folder, whose contents can be rebuilt and may be deleted at any time."""
     return _folder_from("FLASHGYM_CACHE", platformdirs.user_cache_dir("flashgym"))
 
 
 def in_any_case(path: Path) -> Path:
-    """Return the file that has this path but for letter case, or else `path` itself.
+    """Return the file whose path matches `path` ignoring letter case, or else `path` itself.
 
-    Folders that were put together on Windows or macOS, where case does not count, work so on Linux.
+    This lets folders made on Windows or macOS, which ignore case, work on Linux.
     """
     if os.path.lexists(path) or path.parent == path:
         return path
@@ -64,7 +67,10 @@ def files_with_suffix(folder: Path, suffix: str) -> list[Path]:
 
 @contextlib.contextmanager
 def writing(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Goes around what writes a file. The system's own error for a full disk names none."""
+    """Turn an `OSError` in the block into a `WriteError` that names `path`.
+
+    The system's own error for a full disk names no file.
+    """
     try:
         yield
     except OSError as cause:
@@ -73,7 +79,10 @@ def writing(path: str | os.PathLike[str]) -> Iterator[None]:
 
 @contextlib.contextmanager
 def alone_in(folder: Path, refusal: str) -> Iterator[None]:
-    """Make the folder if need be, and keep other processes that ask so out of it."""
+    """Create a folder if needed, and hold its lock file during the block.
+
+    If another process holds the lock, raise `Error` with the message `refusal`.
+    """
     import filelock  # which would slow `import flashgym`
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -86,7 +95,10 @@ def alone_in(folder: Path, refusal: str) -> Iterator[None]:
 
 
 def move_into_place(finished: Path, path: Path) -> None:
-    """Windows replaces no file that is open, so there this waits for its readers."""
+    """Rename `finished` to `path`, replacing any file there.
+
+    Windows cannot replace an open file, so there this waits for readers to close it.
+    """
     deadline = time.monotonic() + _READER_SECONDS
     while time.monotonic() < deadline:
         with contextlib.suppress(PermissionError):

@@ -1,4 +1,4 @@
-"""Skia, or a clear word on why it does not load."""
+"""The import of Skia, with an error that says what to install if it does not load."""
 
 from flashgym.errors import Error
 

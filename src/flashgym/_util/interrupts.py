@@ -44,23 +44,26 @@ _WRAPPER = reraising(print).__code__
 
 
 def _unwrapped(error: BaseException) -> BaseException:
+    """Return the exception that Numba has wrapped in `SystemError`, or else `error` itself."""
     while isinstance(error, SystemError) and error.__cause__:
         error = error.__cause__
     return error
 
 
 def _is_under_wrapper(frame: FrameType | None) -> bool:
+    """Return whether a `reraising` wrapper is on the call stack of this frame."""
     while frame and frame.f_code is not _WRAPPER:
         frame = frame.f_back
     return frame is not None
 
 
 def _install_hook() -> None:
+    """Install a `sys.unraisablehook` that keeps callbacks' exceptions for `reraising`."""
     global _hook
     previous = sys.unraisablehook
 
     def hook(report: "sys.UnraisableHookArgs") -> None:
-        # An ordinary error in some object's finaliser is no concern of the game's.
+        # An ordinary error in some object's finaliser does not come from the game.
         error, in_callback = report.exc_value, "ctypes callback" in (report.err_msg or "")
         is_ours = in_callback or not isinstance(error, Exception)
         if error and is_ours and _is_under_wrapper(sys._getframe()):

@@ -36,6 +36,7 @@ def jit(**options: Any) -> Callable[[Compilable], Compilable]:
 
 @functools.cache
 def _folder_for(module: str, users_choice: str) -> Path:
+    """Return Numba's cache folder for a module, named by a hash of its code and its imports'."""
     files, pending = set[Path](), [module]
     while pending:
         file = getattr(sys.modules.get(pending.pop()), "__file__", None)
@@ -50,7 +51,7 @@ def _folder_for(module: str, users_choice: str) -> Path:
 
 @functools.cache
 def _imports_of(path: Path) -> list[str]:
-    """What a file imports from flashgym. A name after `import` may be a module too."""
+    """Return the flashgym modules that a file may import. A name after `import` may be one too."""
     return [
         module
         for package, names in _IMPORT.findall(path.read_text("utf-8"))

@@ -17,6 +17,7 @@ MAX_TEXT_SIZE = 1 << 20
 
 
 def read_bytes(path: Path) -> bytes:
+    """Read a small file, up to one byte past the size limit so that an excess can be detected."""
     try:
         with path.open("rb") as file:
             return file.read(MAX_TEXT_SIZE + 1)
@@ -34,11 +35,12 @@ def _as_text(data: bytes, source: str) -> str:
 
 
 def read_text(path: Path) -> str:
-    """A small file that a person has written."""
+    """Read a small UTF-8 file that a user has written."""
     return _as_text(read_bytes(path), str(path))
 
 
 def parse_toml(model: type[T], data: bytes, source: str, newest: int) -> T:
+    """Parse TOML into `model`. `source` is for messages; `newest` is the latest known format."""
     try:
         table = tomllib.loads(_as_text(data, source))
     except (ValueError, RecursionError) as cause:
@@ -71,7 +73,7 @@ def read_packed(path: str | os.PathLike[str], label: str, what: str, limit: int)
 
 
 def parse_stored(model: type[T], data: bytes, source: str, what: str, newest: int) -> T:
-    """Read JSON that flashgym wrote. `what` is its kind, with an article."""
+    """Parse JSON that flashgym wrote into `model`. `what` is its kind, with an article."""
     try:
         table = from_json(data.removeprefix(codecs.BOM_UTF8))
     except ValueError:

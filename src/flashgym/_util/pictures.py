@@ -1,4 +1,4 @@
-"""Turn a finished frame into what an agent sees."""
+"""Scaling and pixel format conversion, which turn a frame into an observation."""
 
 import functools
 from typing import Any
@@ -12,6 +12,7 @@ from flashgym.machine import Pixels, Size
 
 @numba.njit(cache=True)  # type: ignore[untyped-decorator]
 def _average(source: Pixels, result: Pixels) -> None:
+    """Scale `source` into `result` with a box filter, in grey if `result` has one channel."""
     (rows, columns, depth), (height, width, colors) = source.shape, result.shape
     lines, sums = source.reshape(rows, -1), np.empty(columns * depth, np.uint32)
     for y in range(height):
@@ -37,7 +38,10 @@ def _average(source: Pixels, result: Pixels) -> None:
 
 
 def scaled(source: Pixels, size: Size, grayscale: bool) -> Pixels:
-    """Each pixel is the mean of those that it covers. `source` is RGB, or RGB and a spare byte."""
+    """Return a picture resized to `size`, each pixel the mean of those that it covers.
+
+    `source` is RGB, or RGB and a spare byte.
+    """
     result = np.empty((size[1], size[0], 1 if grayscale else 3), np.uint8)
     _average(np.require(source, requirements=["C", "W"]), result)
     return result
@@ -45,6 +49,7 @@ def scaled(source: Pixels, size: Size, grayscale: bool) -> Pixels:
 
 @functools.cache
 def _palette(green_bits: int) -> NDArray[np.uint32]:
+    """Return the 32-bit colour of every 16-bit pixel value, for RGB 555 or RGB 565."""
     words, colors = np.arange(1 << 16), np.zeros((1 << 16, 4), np.uint8)
     for color, (shift, bits) in enumerate([(5 + green_bits, 5), (5, green_bits), (0, 5)]):
         brightest = (1 << bits) - 1
@@ -62,6 +67,6 @@ def _look_up(words: Any, width: int, palette: Any) -> Any:
 
 
 def from_words(words: NDArray[np.uint16], width: int, green_bits: int) -> Pixels:
-    """A frame of 16 bits a pixel, whose rows may be padded beyond `width`."""
+    """Convert 16-bit pixels to RGB and a spare byte. The rows may be padded beyond `width`."""
     colors: Pixels = _look_up(words, width, _palette(green_bits)).view(np.uint8)
     return colors.reshape(len(words), width, 4)

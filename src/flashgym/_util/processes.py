@@ -1,4 +1,4 @@
-"""Do many jobs at once in processes of their own, so that none can take the others down."""
+"""Run jobs in parallel in separate processes, so that a crash in one spares the others."""
 
 import contextlib
 import multiprocessing
@@ -28,7 +28,7 @@ def usable_cores() -> int:
 
 @contextlib.contextmanager
 def main_hidden() -> Iterator[None]:
-    """Keep a spawned process from running the user's script again. It needs nothing from it."""
+    """Hide `__main__` in the block, so that a spawned process does not rerun the user's script."""
     with _hiding:
         main, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
         try:
@@ -38,6 +38,8 @@ def main_hidden() -> Iterator[None]:
 
 
 def _end_with_parent() -> None:
+    """Start a thread that exits this process when its parent ends."""
+
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -47,7 +49,10 @@ def _end_with_parent() -> None:
 
 
 def new_process() -> ProcessPoolExecutor:
-    """It starts with its first job, and does not outlive this one, however this one ends."""
+    """Return an executor with one worker process, which starts with its first job.
+
+    The worker does not outlive this process, however this process ends.
+    """
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
 
 
@@ -61,6 +66,7 @@ def kill_tree(pid: int) -> None:
 
 
 def attempt(work: Callable[[Job], Result], job: Job) -> Result | Error:
+    """Return `work(job)`, or the `Error` that it raises. Compatibility warnings are silenced."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", CompatibilityWarning)
         try:
@@ -72,8 +78,11 @@ def attempt(work: Callable[[Job], Result], job: Job) -> Result | Error:
 def for_each(
     work: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None, reuse: bool = False
 ) -> Iterator[tuple[Job, Result | Error]]:
-    """Yield the results as they come. By default every core is used. With `reuse`, a process
-    takes one job after another."""
+    """Run `work` on each job, and yield each job with its result or `Error` as it finishes.
+
+    By default every core is used. With one worker, jobs run in this process. Otherwise each job
+    gets a new process, unless `reuse` is set.
+    """
     workers = min(usable_cores() if workers is None else workers, len(jobs))
     if workers <= 1:
         yield from ((job, attempt(work, job)) for job in jobs)

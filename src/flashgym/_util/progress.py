@@ -1,11 +1,11 @@
-"""How long work tells of its progress."""
+"""The callback through which long operations report their progress."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 Report: TypeAlias = Callable[[str, float], None]
-"""It is given what is going on, and the share of the work that is done."""
+"""A callback that takes a status message, and the fraction of the work that is done."""
 
 
 def no_report(message: str, share: float) -> None:
-    """The report for callers who want none."""
+    """Ignore a progress report."""

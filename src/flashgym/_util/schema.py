@@ -17,6 +17,7 @@ from flashgym.errors import Error, suggest
 
 
 def as_list(value: Any) -> Any:
+    """Wrap a single string in a list, and return any other value unchanged."""
     return [value] if isinstance(value, str) else value
 
 
@@ -25,6 +26,7 @@ def _lower_case(value: Any) -> Any:
 
 
 def _no_flag(value: Any) -> Any:
+    """Reject a boolean, which pydantic would otherwise accept as a number."""
     if isinstance(value, bool):
         raise ValueError("should be a number")
     return value
@@ -61,6 +63,7 @@ class Schema(BaseModel):
         return checked
 
     def given(self, *keys: str) -> list[str]:
+        """Return those of `keys` whose values are not None."""
         return [key for key in keys if getattr(self, key) is not None]
 
 
@@ -68,6 +71,7 @@ T = TypeVar("T", bound=Schema)
 
 
 def validate(model: type[T], table: Any, source: str) -> T:
+    """Return `table` as a `model`, or raise `Error` naming `source` and the first wrong key."""
     try:
         return model.model_validate(table)
     except ValidationError as error:
@@ -93,5 +97,8 @@ def validate(model: type[T], table: Any, source: str) -> T:
 
 
 def _is_key(part: str | int) -> bool:
-    """Pydantic also names the member of a union that it tried."""
+    """Return whether a part of an error's location is a key or an index.
+
+    Pydantic also lists there the member of a union that it tried.
+    """
     return isinstance(part, int) or not (part in ("bool", "int", "float", "str") or "[" in part)

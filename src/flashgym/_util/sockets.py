@@ -7,7 +7,10 @@ from flashgym.errors import Error
 
 
 def listen(host: str, port: int, secret: str | None, secret_option: str) -> socket.socket:
-    """Beyond loopback, a server must have a secret."""
+    """Return a listening socket. An address other than loopback requires a `secret`.
+
+    `secret_option` names the option that sets the secret, for the error message.
+    """
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         if not (secret or ipaddress.ip_address(address[0]).is_loopback):

@@ -1,4 +1,4 @@
-"""How much of a thread's stack a game's scripts may take, and making sure that it is there."""
+"""The limit on the native stack that a game's scripts may use, and the stack size of threads."""
 
 import sys
 import threading
@@ -8,7 +8,10 @@ NATIVE_STACK = 1_500_000 if sys.platform == "win32" else 4_000_000
 
 
 def give_threads_room() -> None:
-    """Under `ulimit -s unlimited`, as is common on clusters, Linux gives other threads just 2 MB.
-    A game that recursed without end on one would then take the process down."""
+    """Give new threads a stack of at least 8 MB on Linux.
+
+    Under `ulimit -s unlimited`, as is common on clusters, Linux gives them just 2 MB. A game that
+    recursed without end on such a thread would crash the process.
+    """
     if sys.platform == "linux":
         threading.stack_size(max(threading.stack_size(), 8 << 20))

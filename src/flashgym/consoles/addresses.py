@@ -23,7 +23,7 @@ def _number(text: str) -> int:
 
 @dataclass(frozen=True)
 class RamType:
-    """One of Gym Retro's: a byte order, a format and a width."""
+    """A Gym Retro data type, such as `>u2`: a byte order, a format and a width."""
 
     format: str
     order: tuple[int, ...]  # where each byte lies, from the most significant
@@ -47,6 +47,7 @@ class RamType:
 
     @property
     def values(self) -> range:
+        """The range of numbers that the type can hold."""
         count = {"d": 100, "n": 10}.get(self.format, 256) ** len(self.order)
         return range(-count // 2, count // 2) if self.format == "i" else range(count)
 
@@ -74,13 +75,18 @@ class RamType:
 
 @dataclass(frozen=True)
 class Location:
+    """The place of a variable in RAM: its address, its type and a bit mask."""
+
     address: int
     type: RamType
     mask: int = -1
 
 
 def locate(path: object, symbols: Mapping[str, str]) -> Location:
-    """A symbol stands for a path of its own, whose type holds unless another is given."""
+    """Parse a path into a location.
+
+    A symbol stands for a path of its own, whose type and mask apply unless others are given.
+    """
     if not isinstance(path, str) or not (parts := _PATH.fullmatch("".join(path.split()))):
         raise VariableError(f"{path!r} is not a path. Write it as in 0xC000, 0xC000:>u2 or wLives.")
     place = parts["place"]
@@ -104,7 +110,10 @@ def locate(path: object, symbols: Mapping[str, str]) -> Location:
 
 
 def parse_symbols(data: bytes, source: str) -> dict[str, str]:
-    """A .sym file has lines such as `01:d5b7 wNumItems`. The bank goes above the 16 bits."""
+    """Return the address of each symbol in a .sym file, with the bank above the low 16 bits.
+
+    The file has lines such as `01:d5b7 wNumItems`.
+    """
     if b"\0" in data:
         raise Error(f"{source} is not UTF-8 text. Save it with the encoding UTF-8.")
     lines = map(_SYMBOL.match, data.decode("utf-8-sig", "replace").splitlines())

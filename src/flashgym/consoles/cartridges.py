@@ -21,7 +21,7 @@ SYSTEMS = {
     ".n64": "N64",
     ".chd": "Saturn",
 }
-"""By the suffix that stable-retro uses, its name for the system."""
+"""stable-retro's name for each system, by the suffix that it uses for its cartridges."""
 _OTHER_SUFFIXES = {".gen": ".md", ".bin": ".md", ".smc": ".sfc", ".z64": ".n64"}
 SUFFIXES = (*SYSTEMS, *_OTHER_SUFFIXES)
 GAME_BOYS = (".gb", ".gbc")
@@ -29,11 +29,13 @@ _NES_HEADER = 16
 
 
 class NoCartridge(Error):
-    """A file that only has a cartridge's suffix, as a README.md does."""
+    """The error for a file that has a cartridge's suffix but is none, such as a README.md."""
 
 
 @dataclass(frozen=True)
 class Cartridge:
+    """A cartridge's ROM, with its system's suffix and its hashes."""
+
     data: bytes
     suffix: str  # a key of SYSTEMS
     sha256: str
@@ -45,11 +47,13 @@ def is_cartridge(name: str) -> bool:
 
 
 def usual_suffix(name: str) -> str:
+    """Return stable-retro's suffix for a cartridge's file name, such as .md for a .gen file."""
     suffix = PurePath(name).suffix.lower()
     return _OTHER_SUFFIXES.get(suffix, suffix)
 
 
 def open_cartridge(data: bytes, name: str, label: str) -> Cartridge:
+    """Check a ROM against the system that `name` implies, and hash it. `label` is for messages."""
     suffix = usual_suffix(name)
     if suffix == ".md" and b"SEGA" not in data[0x100:0x110]:
         raise NoCartridge(f"{label} is not a Mega Drive cartridge: its header does not say SEGA.")

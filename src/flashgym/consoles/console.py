@@ -14,7 +14,7 @@ from flashgym.consoles.cartridges import Cartridge
 from flashgym.errors import Error, VariableError
 from flashgym.machine import Absent, Machine, Pixels, Size, Value, check_number, check_whole_number
 
-_FRAMES_AT_ONCE = 60  # Ctrl-C waits for so many
+_FRAMES_AT_ONCE = 60  # Ctrl-C takes effect after at most this many
 
 
 @functools.lru_cache(8)
@@ -23,11 +23,13 @@ def _paths(block: range, suffix: str) -> list[str]:
 
 
 class Console(Machine):
+    """The base class of the machines that emulate a console."""
+
     blocks: Sequence[range]
     """The addresses of RAM."""
 
     def __init_subclass__(cls) -> None:
-        """An emulator calls back into Python in these, and would swallow a Ctrl-C there."""
+        # An emulator calls back into Python in these methods, and would swallow a Ctrl-C there.
         for name in vars(cls).keys() & {"__init__", "_run", "_save", "_load", "load_state"}:
             setattr(cls, name, reraising(vars(cls)[name]))
 
@@ -44,13 +46,16 @@ class Console(Machine):
         """Run one frame or more, with the buttons that are held, and draw the last."""
 
     @abstractmethod
-    def _image(self) -> Pixels: ...
+    def _image(self) -> Pixels:
+        """Return the latest frame at the emulator's own size."""
 
     @abstractmethod
-    def _reader(self, address: int, width: int) -> Callable[[], bytes]: ...
+    def _reader(self, address: int, width: int) -> Callable[[], bytes]:
+        """Return a function that reads `width` bytes of RAM at `address`."""
 
     @abstractmethod
-    def _poke(self, address: int, byte: int) -> None: ...
+    def _poke(self, address: int, byte: int) -> None:
+        """Write one byte of RAM."""
 
     def run_frame(self) -> None:
         self.check_open()
@@ -65,7 +70,7 @@ class Console(Machine):
             self.frames += count
 
     def reseed(self, seed: int) -> None:
-        """A console has no chance but timing, so some frames pass, which are not counted."""
+        """Run as many uncounted idle frames as the seed says: timing is the only randomness."""
         self.check_open()
         if idle := check_whole_number("seed", seed, minimum=0) % (self._idle_frames + 1):
             self._run(idle)
@@ -100,7 +105,7 @@ class Console(Machine):
         return lambda: kind.decode(read()) & mask
 
     def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
-        """RAM does not come and go, so a path that names nothing is an error at once."""
+        # RAM does not come and go, so a path that names nothing is an error at once.
         getters = [self._getter(path) for path in paths]
 
         def read_all() -> list[Value | Absent]:
@@ -123,7 +128,7 @@ class Console(Machine):
         self._store(location, old & ~location.mask | int(value) & location.mask)
 
     def assign(self, path: str, value: Value) -> None:
-        """As in Gym Retro: a fraction is cut off, the rest wraps around, and a mask is ignored."""
+        """Write as Gym Retro does: cut off a fraction, wrap around, and ignore any mask."""
         location = self._locate(path)
         whole = int(check_number(path, 0 if value is None else value)) % 2**64
         allowed = location.type.values
@@ -134,11 +139,14 @@ class Console(Machine):
             self._poke(location.address + offset, byte)
 
     def _listed_blocks(self) -> Sequence[range]:
+        """Return the blocks of RAM that `variables` and `checksum` cover."""
         return self.blocks
 
     def variables(self, under: str | None = None) -> dict[str, Value]:
-        """Every byte of RAM, and every symbol there. `under` is a path, or a type such as `:>u2`
-        to read at every address."""
+        """Return every byte of RAM, and every symbol in it.
+
+        `under` is a single path to read, or a type such as `:>u2` to read at every address.
+        """
         self.check_open()
         if under and not str(under).startswith(":"):
             return {under: self.read(under)}

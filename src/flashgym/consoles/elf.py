@@ -19,6 +19,8 @@ _SYMTAB, _RELA, _OBJECT = 2, 4, 1
 
 
 class _Tables(NamedTuple):
+    """The imported functions and the variables of an ELF library."""
+
     imports: list[tuple[str, int]]  # a name, and the offset where the loader puts its address
     variables: dict[tuple[str, int], list[int]]  # offsets, by name and size
 
@@ -70,5 +72,5 @@ def rebind(loaded: ctypes.CDLL, library: Path, functions: Mapping[str, Any]) -> 
 
 
 def find_variables(loaded: ctypes.CDLL, library: Path, name: str, size: int) -> list[int]:
-    """Return the addresses of those with this name and size. Static ones may share a name."""
+    """Return the addresses of the variables with this name and size. Statics may share a name."""
     return [_base(loaded) + each for each in _read_tables(library).variables.get((name, size), ())]

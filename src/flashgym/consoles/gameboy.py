@@ -31,6 +31,8 @@ _SILENT = 99  # its log goes to standard output, and "CRITICAL" lets notes throu
 
 
 class GameBoy(Console):
+    """The machine for Game Boy and Game Boy Color cartridges, on PyBoy."""
+
     size = (160, 144)
     frame_rate = 4_194_304 / 70_224
     buttons = ("A", "B", "Start", "Select", "Up", "Down", "Left", "Right")
@@ -70,14 +72,14 @@ class GameBoy(Console):
         except (PyBoyException, LookupError) as cause:
             raise Error(f"PyBoy cannot play this cartridge: {cause}.") from None
         self._pyboy.set_emulation_speed(0)
-        # Or PyBoy makes this unused image anew after each tick, at a place where it prints any
+        # Otherwise PyBoy remakes this unused image after each tick, in code that prints any
         # exception, and ends the process at once if that is SystemExit.
         self._pyboy.screen.image.readonly = True
         self._boot()
         self.reseed(seed)
 
     def _boot(self) -> None:
-        """Frame 0 is the game's first, after the console's logo."""
+        """Run through the console's logo, so that frame 0 is the game's first."""
         entered: list[None] = []
         self._pyboy.hook_register(0, _ENTRY, entered.append, None)
         for _ in range(_LONGEST_BOOT):
@@ -104,6 +106,7 @@ class GameBoy(Console):
         return pixels
 
     def _key(self, address: int, place: int | slice) -> Any:
+        """Return PyBoy's memory index for `place`, with the bank of `address` if needed."""
         bank, low = divmod(address, _BANK)
         return (bank, place) if low in _SAVE_RAM or (bank and self._is_color) else place
 
@@ -138,7 +141,11 @@ class GameBoy(Console):
         self._load_with_clock_stopped(data, then=_NO_COMMAND)
 
     def _load_with_clock_stopped(self, data: bytes, then: int) -> None:
-        """Or PyBoy would add the host's time since the save, and every cycle since power-on."""
+        """Load a state with the cartridge's clock locked, and write `then` to the clock's latch.
+
+        Without the lock, PyBoy would add the host's time since the save, and every cycle since
+        power-on.
+        """
         self._pyboy.rtc_lock_experimental(True)
         try:
             self._pyboy.load_state(io.BytesIO(data))

@@ -1,4 +1,4 @@
-"""What the stable-retro package has on disk. It is never imported: its files are all we need."""
+"""The cores and integrations of the stable-retro package, read from disk without importing it."""
 
 import functools
 import importlib.util
@@ -19,6 +19,7 @@ def _package() -> Path | None:
 
 
 def package_folder() -> Path:
+    """Return stable-retro's folder, or raise an error that says how to install it."""
     with needs_extra("retro", "This game"):
         if not (folder := _package()):
             raise ModuleNotFoundError(name="stable-retro")
@@ -26,13 +27,13 @@ def package_folder() -> Path:
 
 
 def looks_like_a_name(name: str) -> bool:
-    """Of an integration, such as Airstriker-Genesis."""
+    """Return whether a name looks like an integration's, such as Airstriker-Genesis."""
     return not set(SYSTEMS.values()).isdisjoint(name.split("-")[1:])
 
 
 @functools.cache
 def integrations() -> dict[str, str]:
-    """The folder of each, by its id."""
+    """Return the folder of each of stable-retro's integrations, by game id."""
     package, found = _package(), dict[str, str]()
     for kind in ("stable", "contrib", "experimental") if package else ():
         root = f"{package}/data/{kind}"
@@ -45,6 +46,8 @@ def integrations() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class System:
+    """A console as stable-retro describes it: its core, its buttons and its RAM layout."""
+
     name: str
     library: Path
     suffix: str

@@ -1,4 +1,4 @@
-"""What a core gets in place of the C functions whose results differ from one run to the next."""
+"""Deterministic replacements for the C functions whose results would vary between a core's runs."""
 
 import ctypes
 import functools
@@ -21,12 +21,12 @@ def _zeroed(size: int) -> Any:
 
 @functools.cache
 def _malloc() -> Any:
-    """Compiled, because some cores allocate in every frame."""
+    """Return a `malloc` that zeroes memory. It is compiled: some cores allocate in every frame."""
     return numba.cfunc(types.voidptr(types.uintp), cache=True)(_zeroed)
 
 
 def replacements(seconds: Callable[[], float]) -> dict[str, Any]:
-    """C functions by the names that they replace. `seconds` tells the time since power-on."""
+    """Return C functions by the names they replace. `seconds` gives the time since power-on."""
 
     def time(result: Any) -> int:
         now = EPOCH + int(seconds())

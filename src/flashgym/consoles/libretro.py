@@ -31,14 +31,20 @@ _VARIABLES = {
 
 
 class _Game(ctypes.Structure):
+    """libretro's `retro_game_info`."""
+
     _fields_ = (("path", c_char_p), ("data", c_char_p), ("size", c_size_t), ("meta", c_char_p))
 
 
 class _AudioVideo(ctypes.Structure):
+    """libretro's `retro_system_av_info`."""
+
     _fields_ = (("geometry", c_uint * 5), ("fps", ctypes.c_double), ("rate", ctypes.c_double))
 
 
 class _Descriptor(ctypes.Structure):
+    """libretro's `retro_memory_descriptor`."""
+
     _fields_ = (
         ("flags", ctypes.c_uint64),
         ("pointer", c_void_p),
@@ -48,10 +54,14 @@ class _Descriptor(ctypes.Structure):
 
 
 class _MemoryMap(ctypes.Structure):
+    """libretro's `retro_memory_map`."""
+
     _fields_ = (("descriptors", POINTER(_Descriptor)), ("count", c_uint))
 
 
 class VideoFrame(NamedTuple):
+    """A frame that a core has drawn. `pitch` is the length of a row in bytes."""
+
     pixels: Any  # an address in the core, or bytes
     width: int
     height: int
@@ -59,6 +69,8 @@ class VideoFrame(NamedTuple):
 
 
 class CoreState(NamedTuple):
+    """A core's serialized state, with what that lacks: the picture and the omitted memory."""
+
     serialized: bytes  # as in a .state file
     frame: VideoFrame
     frame_count: int
@@ -70,7 +82,10 @@ def _view(pointer: int, size: int) -> memoryview:
 
 
 def _blocks(maps: _MemoryMap) -> dict[int, memoryview]:
-    """Pieces that follow each other are joined, so that a variable may lie across them."""
+    """Return the writable blocks of a memory map, by address.
+
+    Adjacent pieces are joined, so that a variable may lie across them.
+    """
     blocks: list[list[int]] = []
     for each in sorted(maps.descriptors[: maps.count], key=lambda it: it.start):
         # The lowest bit that selects a block gives the size of its window.
@@ -86,9 +101,11 @@ def _blocks(maps: _MemoryMap) -> dict[int, memoryview]:
 
 
 class Core:
+    """A private copy of a libretro core, with a cartridge loaded."""
+
     def __init__(self, library: Path, data: bytes, suffix: str) -> None:
         self.buttons = 0
-        """A bit for each that is down on the first pad."""
+        """A bit mask of the buttons that are down on the first pad."""
         self.frame = VideoFrame(bytes(4), 1, 1, 4)
         self.frame_rate, self._frame_count = 60.0, 0
         self._format, self._mapped = 0, dict[int, memoryview]()
@@ -134,10 +151,11 @@ class Core:
             for address in elf.find_variables(core, library, name, size)
         ]
         self.layout = tuple(map(len, self._omitted))
-        """Equal for cores that can restore each other's states."""
+        """The sizes of the omitted memory. Cores with equal layouts can share states."""
         self.run = core.retro_run
 
     def _answer(self, request: int, data: int) -> bool:
+        """Answer a core's environment request, and return whether it is supported."""
         if request == _PIXEL_FORMAT:
             self._format = c_uint.from_address(data).value
         elif request == _VARIABLE:
@@ -166,7 +184,7 @@ class Core:
         return 0 if port else self.buttons >> button & 1
 
     def memory(self, base: int) -> dict[int, memoryview]:
-        """The blocks of RAM, by their addresses. Without a map there is one, at `base`."""
+        """Return the blocks of RAM by address. Without a memory map there is one, at `base`."""
         ram = self._region(_SYSTEM_RAM)
         return self._mapped or ({base: ram} if ram else {})
 
@@ -199,6 +217,7 @@ class Core:
             view[:] = saved
 
     def load(self, state: bytes) -> bool:
+        """Load a serialized state, and return whether the core accepted it."""
         # Cores trust a state's length, and would read past the end of one that is cut off.
         padded = state.ljust(self._core.retro_serialize_size(), b"\0")
         return bool(self._core.retro_unserialize(padded, c_size_t(len(state))))

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 
 class Omission(NamedTuple):
-    """A core that has no variable of this name and size is another build, and is left alone."""
+    """A core's variable that snapshots must save beside the serialized state.
+
+    A core that has no variable of this name and size is another build, and is left alone.
+    """
 
     name: str
     size: int  # in bytes
@@ -38,4 +41,4 @@ OMISSIONS = {
         Omission("LineMatrixData", 3840),
     ],
 }
-"""By the core's file name. tests/consoles/test_retro_repeats.py shows where one is missing."""
+"""Each core's omissions, by file name. tests/consoles/test_retro_repeats.py finds missing ones."""

@@ -20,6 +20,8 @@ _SIZES = {"Genesis": (320, 224), "32x": (320, 224), "Sms": (256, 192), "GameGear
 
 
 class RetroConsole(Console):
+    """The machine for a cartridge that runs on one of stable-retro's libretro cores."""
+
     def __init__(
         self, cartridge: Cartridge, symbols: Mapping[str, str], idle_frames: int, seed: int
     ) -> None:
@@ -56,6 +58,7 @@ class RetroConsole(Console):
         return self._image()
 
     def _find(self, address: int) -> tuple[memoryview, int]:
+        """Return the block of RAM that holds an address, and the offset within it."""
         start = next(block.start for block in self.blocks if address in block)
         return self._memory[start], address - start
 

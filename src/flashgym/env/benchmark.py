@@ -18,6 +18,8 @@ _REPEATS = 9
 
 @dataclass(frozen=True)
 class Benchmark:
+    """A game's measured speed, latencies and memory use as an environment."""
+
     game: str
     steps: int
     frames_per_second: float
@@ -33,10 +35,13 @@ class Benchmark:
 
 
 class _Stopwatch:
+    """A running total of the time spent in chosen methods."""
+
     def __init__(self) -> None:
         self.seconds, self._is_running = 0.0, False
 
     def time(self, owner: object, method: str) -> None:
+        """Replace a method of `owner` with a wrapper that adds its running time to `seconds`."""
         original = getattr(owner, method)
 
         def timed(*arguments: Any) -> Any:
@@ -60,7 +65,10 @@ def _milliseconds(action: Callable[[], object]) -> float:
 def _play(
     env: GameEnv, actions: list[Any], steps: int, seconds: float, watches: list[_Stopwatch]
 ) -> tuple[int, int, float, float]:
-    """Return steps, frames, the game's seconds and ours. Resets do not count, on any stopwatch."""
+    """Step until `steps` or `seconds` is reached. Return steps, frames, game time and real time.
+
+    Resets count neither in the real time nor on any stopwatch.
+    """
     done = frames = 0
     played = spent = 0.0
     is_over = True
@@ -80,7 +88,7 @@ def _play(
 
 
 def run_benchmark(game: GameName, seconds: float, report: Report, **options: Any) -> Benchmark:
-    """Random play for so many seconds, and then the same play again with its parts timed."""
+    """Measure random play for `seconds`, then repeat it with the parts of each step timed."""
     envs: list[GameEnv] = []
 
     def start() -> None:

@@ -1,15 +1,18 @@
-"""When crashes of a game are worth a warning, and when they void a score."""
+"""The rules for when a game's crashes cause a warning, and when they void a score."""
 
 from flashgym.errors import GameCrash
 
 
 def crashes_decide(crashed: int, episodes: int) -> bool:
-    """From half of the episodes on, a score says more about the crashes than about the player."""
+    """Return whether at least half of the episodes crashed.
+
+    A score then says more about the crashes than about the player.
+    """
     return crashed > 0 and 2 * crashed >= episodes
 
 
 def describe_crashes(crashed: int, episodes: int, what: str, cause: str | None) -> str | None:
-    """A sentence on how many crashed, if any did. `what` names the episodes."""
+    """Return a sentence on how many episodes crashed, or None if none did. `what` names them."""
     count = f"The game crashed in {crashed:,} of {episodes:,} {what}."
     return f"{count} {cause or ''}".rstrip() if crashed else None
 

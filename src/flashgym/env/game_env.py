@@ -199,6 +199,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return sum(self._reward_terms.values(), 0.0), terminated, truncated
 
     def _with_sticking(self, frames: list[Controls]) -> Iterator[Controls]:
+        """Yield each frame's controls, repeating the previous frame's with the chance `sticky`."""
         controls = self._controls
         for wanted in frames:
             if self.np_random.random() >= self.options.sticky:
@@ -206,6 +207,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             yield controls
 
     def _steps_so_far(self) -> int:
+        """Return the episode's step count, or raise `Error` if no episode is under way."""
         if not self.task.is_intact:
             raise Error(
                 "No episode is under way: none has begun, or an error ended it. Call reset() first."
@@ -309,7 +311,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         return self.observe(), self.info()
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """A copy, or a pickle, is a new environment at the same moment."""
+        """Return the state from which a copy or a pickle becomes a new, equal environment."""
         saved = None if self.steps is None else self.snapshot()
         return self._recipe, saved, self.spec, self.action_space, self._np_random
 

@@ -1,4 +1,4 @@
-"""What the agent sees."""
+"""Observations: a picture of the screen, a vector of variables, or both."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 class Observer:
-    """Makes a manifest's observations from a machine. `space` is their Gymnasium space."""
+    """The builder of a manifest's observations from a machine. `space` is their Gymnasium space."""
 
     def __init__(self, manifest: Manifest) -> None:
         self._options = options = manifest.options

@@ -27,7 +27,7 @@ NULLABLE = ("max_steps", "size", "crop")  # no limit, the native size, and the w
 
 
 def usable_render_modes() -> list[str]:
-    """Gymnasium's checker tries each mode that an environment offers."""
+    """Return the render modes that work on this system. Gymnasium's checker tries each one."""
     has_display = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
     return RENDER_MODES if has_display and importlib.util.find_spec("pygame") else ["rgb_array"]
 
@@ -39,18 +39,19 @@ def _choose(what: str, name: object, choices: Mapping[str, T]) -> T:
 
 
 def given_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Leave out those that are None, but for the ones to which None means something."""
+    """Return the options without those that are None, except where None has a meaning."""
     return {name: each for name, each in arguments.items() if each is not None or name in NULLABLE}
 
 
 def check_names(arguments: Mapping[str, Any]) -> None:
+    """Raise `Error` for a keyword that is not an option of `make`."""
     for name in arguments:
         if name not in (known := EnvOptions.__annotations__):
             raise Error(f"make() has no option {name!r}. {suggest(name, known)}")
 
 
 def named_start(manifest: Manifest, state: object) -> Start | None:
-    """The start that `state` stands for, unless it is a replay."""
+    """Return the start that `state` names: one of the manifest's, or a `.state` file; or None."""
     if not isinstance(state, str | os.PathLike):
         return None
     name = os.fspath(state)
@@ -65,6 +66,7 @@ def named_start(manifest: Manifest, state: object) -> Start | None:
 
 
 def _find_scenario(game: FoundGame, name: object) -> Scenario:
+    """Return the scenario that `name` stands for: one of the manifest's, or a Gym Retro file."""
     manifest = game.manifest
     if isinstance(name, str) and name in manifest.scenarios:
         return manifest.scenarios[name]
@@ -82,7 +84,10 @@ def _find_scenario(game: FoundGame, name: object) -> Scenario:
 
 
 def _reweighted(name: str, term: Reward, weight: Any) -> Reward:
-    """`weight` is a number for the whole term, or a dict of `weight` and `fall_weight`."""
+    """Return a reward term with new weights.
+
+    `weight` is a number for the whole term, or a dict of `weight` and `fall_weight`.
+    """
     source, keys = f"make(reward_weights={{{name!r}: ...}})", ("weight", "fall_weight")
     if not isinstance(weight, Mapping):
         weight = term.weights_for(
@@ -94,7 +99,7 @@ def _reweighted(name: str, term: Reward, weight: Any) -> Reward:
 
 
 def _at_native_size(game: FoundGame) -> Manifest:
-    """The manifest with the size of the game's screen, or of the part that its crop leaves."""
+    """Return the manifest with `size` set to that of the game's screen, or of its crop."""
     manifest = game.manifest
     x, y, width, height = manifest.options.crop or (0, 0, 0, 0)
     with game.start(seed=0) as machine:
@@ -106,6 +111,7 @@ def _at_native_size(game: FoundGame) -> Manifest:
 
 
 def warn_if_unpaid(game: FoundGame, manifest: Manifest, arguments: Mapping[str, Any]) -> None:
+    """Warn if a scenario is in use and can never give a reward other than 0."""
     if (scenario := arguments.get("scenario") or game.scenario) and not (
         manifest.can_pay or arguments.get("reward_function")
     ):
@@ -118,7 +124,7 @@ def warn_if_unpaid(game: FoundGame, manifest: Manifest, arguments: Mapping[str, 
 
 
 def configure(game: FoundGame, arguments: Mapping[str, Any]) -> Manifest:
-    """Check all the arguments, and return the manifest with those that change it."""
+    """Check the arguments of `make`, and return the game's manifest with them applied."""
     check_names(arguments)
     manifest = game.manifest
     given = {

@@ -16,8 +16,9 @@ _SECONDS_FOR_A_COMMIT = 0.3
 
 
 def register_games() -> None:
+    """Add the shipped games, Gym Retro's and the imported ones to Gymnasium's registry."""
     ids = [*shipped_ids(), *installed.integrations()]
-    # An import must not hang on a lock. A broken library is reported by whatever comes to need it.
+    # `import flashgym` must not hang on a lock. A broken library is reported when it is used.
     for wait in (_SECONDS_FOR_A_COMMIT, None):
         with contextlib.suppress(Error):
             ids += [entry.id for entry in store.entries(wait)]

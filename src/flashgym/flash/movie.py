@@ -20,6 +20,8 @@ _USES_AVM2 = 0x08
 
 @dataclass(frozen=True)
 class Movie:
+    """An unpacked SWF file, with the facts from its header."""
+
     data: bytes = field(repr=False)  # uncompressed, with a true length field
     packed_size: int
     version: int
@@ -49,6 +51,7 @@ def parse_movie(file: bytes, name: str) -> Movie:
 
 
 def _unpack(file: bytes) -> bytes:
+    """Return the uncompressed body of an SWF file: all that follows its first eight bytes."""
     if not file:
         raise Error("is empty. Download it again.")
     if file[:3] not in SIGNATURES:
@@ -71,9 +74,10 @@ def _unpack(file: bytes) -> bytes:
 
 
 def _unpack_lzma(file: bytes) -> bytes:
-    """The stream need not mark its own end, so what follows it may look like damage.
+    """Return the uncompressed body of an LZMA-packed SWF file.
 
-    An error loses the piece that was being unpacked. So that piece is done again, byte by byte.
+    The stream need not mark its own end, so what follows it may look like damage. An error loses
+    the piece that was being unpacked, so that piece is done again, byte by byte.
     """
     stream, body = file[12:17] + b"\xff" * 8 + file[17:], bytearray()
     for piece in (_LZMA_PIECE, 1):

@@ -23,7 +23,7 @@ _MAIN_NAMES = ("main", "game", "index")
 
 
 class NoMovie(Error):
-    """A zip or a program that has nothing to do with Flash."""
+    """The error for a zip or a program that holds no Flash movie."""
 
 
 class SideFiles:
@@ -32,17 +32,17 @@ class SideFiles:
     def __init__(self, read: Callable[[str], bytes | None]) -> None:
         self._read = read
         self.hashes: dict[str, str | None] = {}
-        """By name, of those asked for so far. None stands for a file that was not there."""
+        """The SHA-256 of each file asked for so far, by name; None for one that was missing."""
 
     def read(self, name: str) -> bytes | None:
-        """Takes a path with slashes, in any letter case. None means that there is no such file."""
+        """Return a file's contents, or None if it is missing. `name` has slashes, in any case."""
         data = self._read(name)
         if name not in self.hashes and (data is not None or len(self.hashes) < _MOST_MISSING):
             self.hashes[name] = None if data is None else hashlib.sha256(data).hexdigest()
         return data
 
     def find_difference(self, hashes: Mapping[str, str | None]) -> str | None:
-        """The name of a file that does not have the hash given for it, if there is any."""
+        """Return the name of a file that does not have the hash given for it, or None."""
         for name, wanted in hashes.items():
             if name not in self.hashes:
                 self.read(name)
@@ -53,6 +53,8 @@ class SideFiles:
 
 @dataclass(frozen=True)
 class Package:
+    """A Flash game: its main movie, and access to its side files."""
+
     sha256: str  # of the file as it came
     movie: Movie
     movie_folder: str  # where the movie lies among the side files: "" or "a/b/"
@@ -75,8 +77,11 @@ def _check_size(size: int, name: str) -> None:
 
 
 def open_package(data: bytes, label: str, folder: Path, movie_name: str | None = None) -> Package:
-    """`label` is for messages. A zip holds its own side files, and `movie_name` is its main movie;
-    any other game has them in `folder`."""
+    """Open a movie, a zip or a projector as a game. `label` is for messages.
+
+    A zip holds its own side files, and `movie_name` is its main movie. Any other game has them in
+    `folder`.
+    """
     sha256 = hashlib.sha256(data).hexdigest()
     if data.startswith(ZIP):
         archive = Archive(BytesIO(data), label)
@@ -97,7 +102,10 @@ def _movie_in_projector(data: bytes, label: str) -> bytes:
 
 
 def main_movies(movies: list[str]) -> list[str]:
-    """Of these paths, the outermost, or the one among those whose name says that it is the main."""
+    """Return the candidates for the main movie: the outermost of these paths.
+
+    If they share a folder, and just one is named main, game or index, only that one is returned.
+    """
     depth = min((name.count("/") for name in movies), default=0)
     outermost = [name for name in movies if name.count("/") == depth]
     # Not by the name of their zip or folder: a game must not change when that is renamed.
@@ -107,11 +115,16 @@ def main_movies(movies: list[str]) -> list[str]:
 
 
 def _folded(name: str) -> str:
-    """Games were written for servers and disks that ignore these differences."""
+    """Return a file name with its Unicode form, letter case and slashes normalised.
+
+    Games were written for servers and disks that ignore these differences.
+    """
     return unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
 
 
 class _Folder:
+    """A reader of side files in a folder, which ignores letter case and never leaves the folder."""
+
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
 
@@ -131,6 +144,8 @@ class _Folder:
 
 
 class Archive:
+    """A zip file whose members are found in any letter case, and read within a size limit."""
+
     _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
     def __init__(self, file: Path | BytesIO, label: str) -> None:
@@ -172,6 +187,7 @@ class Archive:
         return main_movies(self.movies())
 
     def main_movie(self, wanted: str | None) -> str:
+        """Return the name of the main movie: `wanted` if given, or else the only candidate."""
         if wanted is not None:
             if _folded(wanted) not in self._members:
                 raise Error(f"{self._label} has no {wanted!r}. {suggest(wanted, self.movies())}")

@@ -1,4 +1,4 @@
-"""What a game needs and does not get. Nothing of this kind may pass in silence."""
+"""The log of compatibility problems: what a game needs and does not get. None may pass silently."""
 
 import re
 import warnings
@@ -23,7 +23,7 @@ _FAILED_REQUEST = re.compile(r"Asynchronous error|Error during .*load")  # `netw
 
 
 class ProblemLog:
-    """Belongs to the machine and not to its state: a restore forgets nothing."""
+    """The compatibility problems that a machine has met. A restore does not clear them."""
 
     def __init__(self) -> None:
         self.seen: dict[str, None] = {}
@@ -31,6 +31,7 @@ class ProblemLog:
         self._last_error = ""
 
     def add(self, problem: str, *, serious: bool = False) -> None:
+        """Log a problem once. A serious one also becomes a warning at the next `announce`."""
         problem = problem[:_MAX_LENGTH]
         if problem not in self.seen and len(self.seen) < MAX_PROBLEMS * (1 + serious):
             self.seen[problem] = None
@@ -44,6 +45,7 @@ class ProblemLog:
         self.add(f"The game asks the server {host}, which it cannot reach.")
 
     def add_log_line(self, line: str) -> None:
+        """Log any problem in a line of Ruffle's log. Raise `GameCrash` if scripts were stopped."""
         if not (parts := _LOG_LINE.match(line)):
             return
         level, message = parts.groups()
@@ -60,6 +62,6 @@ class ProblemLog:
             self.add(f"The engine reports: {message}")
 
     def announce(self) -> None:
-        """Warn between frames: a filter may turn a warning into an exception."""
+        """Issue the pending warnings. Call it between frames: a warning filter may raise."""
         while self.to_announce:
             warnings.warn(self.to_announce.pop(0), CompatibilityWarning, stacklevel=4)

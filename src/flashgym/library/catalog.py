@@ -30,12 +30,12 @@ def manifest_path(game_id: str) -> Path:
 
 
 def is_bundled(manifest: "Manifest") -> bool:
-    """Whether the game itself comes with flashgym too."""
+    """Return whether the game itself comes with flashgym, and not only its manifest."""
     return not manifest.has_file or (FOLDER / manifest.game.file).is_file()
 
 
 def is_shipped(manifest: "Manifest") -> bool:
-    """Whether it says the same as the shipped manifest with its id."""
+    """Return whether a manifest equals the shipped manifest with its id."""
     return manifest.id in shipped_ids() and manifest == shipped_manifest(manifest.id)
 
 
@@ -45,15 +45,16 @@ def _known_ids() -> frozenset[str]:
 
 
 def is_known_id(game_id: str) -> bool:
-    """Whether it belongs to a shipped manifest, or to one of Gym Retro's integrations."""
+    """Return whether an id belongs to a shipped manifest, or to one of Gym Retro's integrations."""
     return game_id.lower() in _known_ids()
 
 
 def ids_for_hashes(*hashes: str | None) -> list[str]:
+    """Return the ids of the shipped manifests that list any of these file hashes."""
     return [each for each in shipped_ids() if {*hashes} & {*shipped_manifest(each).game.hashes}]
 
 
 def full_ids(name: str) -> list[str]:
-    """What may be meant by an id without its kind or its version, such as `Juggle`."""
+    """Return the ids that a name without its kind or version, such as `Juggle`, may stand for."""
     kinds = ("", "Flash/", "GameBoy/", "Retro/", "Voxel/")
     return [f"{kind}{name}{version}" for kind in kinds for version in ("", "-v0")]

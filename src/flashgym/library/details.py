@@ -10,6 +10,7 @@ from flashgym.task.retro.files import scenario_files
 
 
 def describe(name: str) -> dict[str, str | list[str] | None]:
+    """Return a game's listing and files, and the names of the parts of its manifest."""
     listed = find_listed(name)
     entry = store.by_hash(listed.sha256 or "", listed.id)
     details: dict[str, str | list[str] | None] = dict(vars(listed))

@@ -20,18 +20,20 @@ from flashgym.task.manifest_files import read_manifest
 
 @dataclass(frozen=True)
 class FoundGame:
+    """A game that is ready to start: its name, its manifest and the path of its file."""
+
     name: str
     manifest: Manifest
     path: Path
     folder: Path | None = None
-    """Where its saved states and Gym Retro's scenarios lie."""
+    """The folder that holds its saved states and Gym Retro's scenarios."""
     scenario: str | None = None
-    """The one to use unless another is asked for."""
+    """The name of the default scenario."""
 
     def own_files(self) -> list[Path]:
-        """The files that it takes to play it. They all lie in or below the folder of `path`.
+        """Return the files needed to play the game, all in or below the folder of `path`.
 
-        What lies beside a movie counts only in the library, or if a game.toml claims the folder.
+        Files beside a movie count only in the library, or if a game.toml claims the folder.
         """
         if not self.manifest.has_file:
             return []
@@ -73,6 +75,7 @@ def load(game: GameName, seed: int = 0) -> Machine:
 
 
 def find_game(game: GameName) -> FoundGame:
+    """Return the game that an id, a short name, a folder, a manifest or a game's file names."""
     if isinstance(game, FoundGame):
         return game
     if not isinstance(game, str | os.PathLike):
@@ -111,7 +114,7 @@ def _by_short_name(name: str) -> FoundGame:
 
 
 def find_task(game_id: str) -> FoundGame | None:
-    """The game with this whole id, in any letter case. The text is never taken for a path."""
+    """Return the game with this full id, in any letter case, or None. It is never a path."""
     for shipped in catalog.shipped_ids():
         if shipped.lower() == game_id.lower():
             return _with_manifest(shipped, catalog.shipped_manifest(shipped), catalog.FOLDER)
@@ -132,6 +135,7 @@ def find_task(game_id: str) -> FoundGame | None:
 
 
 def _integration(name: str, folder: Path, game_id: str | None = None) -> FoundGame:
+    """Return the game in the folder of a Gym Retro integration."""
     found = _with_manifest(name, integrations.read_integration(folder, game_id), folder)
     has_scenario = in_any_case(folder / integrations.SCENARIO_NAME).exists()
     return FoundGame(name, found.manifest, found.path, folder, "scenario" if has_scenario else None)
@@ -142,7 +146,7 @@ def _without_manifest(name: str, path: Path) -> FoundGame:
 
 
 def _with_manifest(name: str, manifest: Manifest, folder: Path) -> FoundGame:
-    """The game's file lies beside its manifest, or else in the library."""
+    """Return a manifest's game, whose file is beside the manifest or else in the library."""
     file, hashes = manifest.game.file, manifest.game.hashes
     beside = named_in(folder, file)
     if beside.is_file() or not manifest.has_file:

@@ -12,7 +12,7 @@ from flashgym.library import catalog
 FORMAT = 3
 MANIFEST_NAME = "game.toml"
 LONGEST_WAIT = 60  # seconds, for another process's lock
-# For each format, what makes it of the one before.
+# For each format, the statements that upgrade the previous format to it.
 _UPGRADES = (
     ["CREATE TABLE games (sha256 TEXT PRIMARY KEY, id TEXT, description TEXT)"],
     [
@@ -44,7 +44,7 @@ def index_path() -> Path:
 
 
 def choose_id(index: sqlite3.Connection, wanted: str, sha256: str) -> str:
-    """The id that is wanted, if it is free. Otherwise it gets a part of the file's hash."""
+    """Return `wanted` if that id is free, or else that id with a part of the file's hash added."""
     stem, _, version = wanted.rpartition("-v")
     game_id, tries = wanted, 0
     while (
@@ -57,7 +57,7 @@ def choose_id(index: sqlite3.Connection, wanted: str, sha256: str) -> str:
 
 
 def _add_hidden_manifests(index: sqlite3.Connection) -> None:
-    """Format 2 kept a user's manifest for a game that flashgym knows, but gave it no id."""
+    """Give ids to users' own manifests of known games, which format 2 stored without an id."""
     for known, sha256, description in index.execute(
         "SELECT id, sha256, description FROM tasks"
     ).fetchall():
@@ -114,7 +114,7 @@ def _connect(wait: float, options: str = "") -> Iterator[sqlite3.Connection]:
 
 @contextlib.contextmanager
 def for_writing(wait: float = LONGEST_WAIT) -> Iterator[sqlite3.Connection]:
-    """One transaction, during which no other process changes the library."""
+    """Open the index for one transaction, during which no other process changes the library."""
     with contextlib.suppress(OSError):  # connecting then fails, and says so
         index_path().parent.mkdir(parents=True, exist_ok=True)
     with _connect(wait) as index, index:
@@ -125,8 +125,11 @@ def for_writing(wait: float = LONGEST_WAIT) -> Iterator[sqlite3.Connection]:
 
 @contextlib.contextmanager
 def for_reading(wait: float | None = LONGEST_WAIT) -> Iterator[sqlite3.Connection]:
-    """Reading writes nothing, since the library may be read-only: an older format is upgraded in
-    memory. With no `wait` it ignores locks, and may see another process's change half made."""
+    """Open the index without writing to it, since the library may be read-only.
+
+    An older format is upgraded in memory. If `wait` is None, locks are ignored, and another
+    process's change may be seen half made.
+    """
     with contextlib.ExitStack() as stack:
         index = None
         if index_path().is_file():

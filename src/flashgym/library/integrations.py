@@ -21,6 +21,7 @@ _SYSTEM_NAMES = {"Arcade": "FBNeo"}
 
 
 def hashes_in(folder: Path) -> list[str]:
+    """Return the SHA-1 hashes in an integration's `rom.sha`."""
     path = in_any_case(folder / HASHES_NAME)
     lines = read_text(path).lower().splitlines() if path.is_file() else []
     return [line.split()[0] for line in lines if line.strip()]
@@ -36,7 +37,10 @@ def ids_by_hash() -> dict[str, list[str]]:
 
 
 def known_suffix(data: bytes) -> str | None:
-    """Dumps of many systems are all called .bin, but a known one's hash tells."""
+    """Return the suffix of a known cartridge's system, found by its hash; or None.
+
+    Dumps of many systems are all named .bin.
+    """
     for game_id in ids_by_hash().get(hashlib.sha1(data).hexdigest(), []):
         return _system_of(Path(installed.integrations()[game_id])).suffix
     return None
@@ -49,6 +53,7 @@ def cartridge_in(folder: Path) -> Path | None:
 
 
 def _system_of(folder: Path) -> installed.System:
+    """Return an integration's system, from its cartridge's suffix or else its folder's name."""
     known = {name.lower(): system for name, system in installed.systems().items()}
     if cartridge := cartridge_in(folder):
         return installed.systems()[SYSTEMS[usual_suffix(cartridge.name)]]
@@ -62,6 +67,7 @@ def _system_of(folder: Path) -> installed.System:
 
 
 def read_integration(folder: Path, game_id: str | None = None) -> Manifest:
+    """Return the manifest that corresponds to an integration's folder."""
     system, cartridge = _system_of(folder), cartridge_in(folder)
     variables = retro_files.read_data(in_any_case(folder / DATA_NAME))
     states = {

@@ -18,10 +18,12 @@ Status = Literal["bundled", "imported", "not imported"]
 
 @dataclass(frozen=True)
 class GameListing:
+    """One row in the list of games."""
+
     id: str
     status: Status
     made_by: str | None
-    """Of the manifest and its labels: person, model or probe; or else "broken", or None."""
+    """Who made the manifest and labels: person, model or probe. Or "broken", or None if absent."""
     title: str
     labels: list[str]
     sha256: str | None
@@ -30,6 +32,7 @@ class GameListing:
 def _integrations(
     by_hash: dict[str, store.LibraryEntry], with_missing: bool
 ) -> Iterator[GameListing]:
+    """Yield Gym Retro's games. Those that lack a cartridge are included only `with_missing`."""
     owned = {
         game_id: entry.sha256
         for entry in by_hash.values()
@@ -54,8 +57,11 @@ def _integrations(
 
 
 def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[GameListing]:
-    """Those that have all of these labels. Gym Retro's thousand integrations are left out unless
-    the user has the cartridge, or asks for a label or for everything."""
+    """Return the games that have all of these labels.
+
+    Gym Retro's thousand integrations are left out unless the user has the cartridge, or asks for a
+    label or for `everything`.
+    """
     entries = store.entries()
     imported = {entry.sha256: entry for entry in entries}
     by_hash = imported | {entry.sha1: entry for entry in entries if entry.sha1}
@@ -89,6 +95,7 @@ def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[Gam
 
 
 def find_listed(name: str, games: Sequence[GameListing] | None = None) -> GameListing:
+    """Return the listing of the game with this id or short name."""
     games = games or list_games(everything=True)
     by_id = {game.id.lower(): game for game in games}
     for game_id in catalog.full_ids(name):
@@ -98,7 +105,10 @@ def find_listed(name: str, games: Sequence[GameListing] | None = None) -> GameLi
 
 
 def _summaries(folders: list[str]) -> dict[str, tuple[str, str, list[str]]]:
-    """Users edit their manifests in place, so each is read again if its file has changed."""
+    """Return the `made_by`, title and labels of each folder's manifest, from a cache.
+
+    Users edit their manifests in place, so each is read again if its file has changed.
+    """
     kept, changed, summaries = store.summaries(), {}, {}
     root = os.fspath(games_folder())  # as text, since Path is slow for 10,000 games
     for folder in folders:

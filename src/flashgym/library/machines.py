@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 
 
 def symbols_beside(path: Path) -> Path | None:
-    """game.sym or game.gb.sym, as assemblers write them."""
+    """Return a cartridge's symbol file, game.sym or game.gb.sym as assemblers name it; or None."""
     names = (path.with_suffix(".sym"), path.with_name(f"{path.name}.sym"))
     return next((each for each in map(in_any_case, names) if each.is_file()), None)
 
 
 def landscape_of(manifest: Manifest, folder: Path = Path()) -> "Landscape":
+    """Return the terrain settings of a Voxel manifest, with any heightmap read from `folder`."""
     from flashgym.voxel.worlds import Landscape
 
     assert manifest.voxel

@@ -1,4 +1,4 @@
-"""Which of the files in a movie's folder belong to its game."""
+"""Side files: the files in a movie's folder that belong to its game."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -15,11 +15,11 @@ _OUR_FOLDERS = {MANIFEST_NAME, "run.json"}  # one that has such a file is anothe
 
 
 class TooManySideFiles(Error):
-    """A movie lies in a folder that holds more than a game may."""
+    """The error for a movie whose folder exceeds the limits on the number or size of side files."""
 
 
 def find_side_files(movie: Path) -> Iterator[Path]:
-    """All that the movie could load, but for flashgym's own files."""
+    """Yield every file that the movie could load, except flashgym's own files."""
     root = movie.parent.resolve()
     for folder, folders, names in os.walk(movie.parent):
         if Path(folder) != movie.parent and _OUR_FOLDERS & set(map(str.lower, names)):
@@ -33,7 +33,7 @@ def find_side_files(movie: Path) -> Iterator[Path]:
 
 
 def read_side_files(movie: Path) -> dict[str, bytes]:
-    """By their paths from the movie's folder."""
+    """Return the contents of a movie's side files, by their paths from its folder."""
     paths, size = [], 0
     for path in find_side_files(movie):
         paths.append(path)
@@ -46,8 +46,11 @@ def read_side_files(movie: Path) -> dict[str, bytes]:
 
 
 def keep_loadable(files: Mapping[str, bytes], sources: list[bytes]) -> dict[str, bytes]:
-    """Those of a kind that the game may load: their suffix, or else their name, stands in one of
-    the sources or in another file that is kept. Scripts often build the rest of a name."""
+    """Return the files that the game may load.
+
+    A file is kept if its suffix, or its name if it has none, occurs in one of `sources` or in
+    another kept file. Scripts often build the rest of a name.
+    """
     unseen: dict[bytes, list[str]] = {}
     for name in files:
         path = PurePosixPath(name.lower())
@@ -64,7 +67,7 @@ def keep_loadable(files: Mapping[str, bytes], sources: list[bytes]) -> dict[str,
 
 
 def _unpacked(data: bytes) -> bytes:
-    """A movie as its scripts lie in it, and any other file as it is."""
+    """Return a movie uncompressed, so that its strings can be searched, and other files as is."""
     try:
         return open_package(data, "", Path()).movie.data
     except Error:

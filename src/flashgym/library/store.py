@@ -19,10 +19,12 @@ MOVIE_AMONG_SIDE_FILES = f"{SIDE_FILES}/.game.swf"
 
 @dataclass(frozen=True)
 class LibraryEntry:
+    """One task in the library: its id, and the hash and folder of its game's file."""
+
     sha256: str
     id: str
     description: str
-    sha1: str | None = None  # these two, of a cartridge
+    sha1: str | None = None  # this and `suffix` are set only for a cartridge
     suffix: str | None = None
     copy: int = 1  # a file's further tasks have copies of their own
 
@@ -36,23 +38,24 @@ class LibraryEntry:
 
     @property
     def file_name(self) -> str:
-        """A zip or a projector is called a .swf too: the content tells."""
+        """The stored file's name. A zip or a projector is named .swf too, and told by content."""
         return f"game{self.suffix or '.swf'}"
 
     @property
     def path(self) -> Path:
-        """Of the file to play."""
+        """The path of the file to play."""
         among_side_files = self.folder / MOVIE_AMONG_SIDE_FILES
         return among_side_files if among_side_files.exists() else self.folder / self.file_name
 
     @property
     def manifest_path(self) -> Path:
-        """Where its manifest is, or would go."""
+        """The path of the task's manifest, which need not exist."""
         is_shipped = self.id in catalog.shipped_ids()
         return catalog.manifest_path(self.id) if is_shipped else self.folder / MANIFEST_NAME
 
 
 def select(database: sqlite3.Connection, condition: str, *values: str) -> list[LibraryEntry]:
+    """Return the entries that an SQL clause selects, with `values` as its parameters."""
     columns = "sha256, id, description, sha1, suffix, copy"
     query = f"SELECT {columns} FROM tasks LEFT JOIN cartridges USING (sha256) {condition}"
     return [LibraryEntry(*row) for row in database.execute(query, values)]
@@ -64,8 +67,10 @@ def entries(wait: float | None = index.LONGEST_WAIT) -> list[LibraryEntry]:
 
 
 def by_hash(digest: str, game_id: str | None = None) -> LibraryEntry | None:
-    """A task on the file with this SHA-256, or a cartridge's SHA-1: the one with this id, if there
-    is one, or else the first."""
+    """Return a task on the file with this SHA-256, or a cartridge's SHA-1; or None.
+
+    Of several, it is the one with `game_id` if there is one, or else the first.
+    """
     column = "sha1" if len(digest) == 40 else "sha256"
     with index.for_reading() as database:
         found = select(
@@ -94,7 +99,10 @@ def delete_game_files(entry: LibraryEntry) -> None:
 
 
 def remove(entry: LibraryEntry) -> None:
-    """Its manifest stays, as the user's own work, and is found again by the next import."""
+    """Remove a task and its game's files from the library.
+
+    Its manifest stays, as the user's own work, and is found again by the next import.
+    """
     with index.for_writing() as database:
         database.execute("DELETE FROM tasks WHERE id = ?", [entry.id])
         # In a library that was upgraded from format 2, two tasks may share a folder.
@@ -105,11 +113,13 @@ def remove(entry: LibraryEntry) -> None:
 
 
 def summaries() -> dict[str, tuple[str, str]]:
+    """Return the cached manifest summaries by folder, each as a file stamp and JSON."""
     with index.for_reading() as database:
         return {row[0]: row[1:] for row in database.execute("SELECT * FROM summaries")}
 
 
 def keep_summaries(changed: dict[str, tuple[str, str]]) -> None:
+    """Store changed manifest summaries in the cache, if the library can be written now."""
     if changed:
         # The library may be read-only, or busy.
         with contextlib.suppress(Error), index.for_writing(wait=0) as database:
@@ -122,4 +132,5 @@ def states_folder(sha256: str) -> Path:
 
 
 def saved_states(sha256: str) -> dict[str, Path]:
+    """Return the start states that the user has saved for a game's file, by name."""
     return {path.stem: path for path in sorted(states_folder(sha256).glob("*.replay"))}

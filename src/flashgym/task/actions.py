@@ -1,4 +1,4 @@
-"""From an agent's action to the buttons that are down and the place of the mouse."""
+"""Action spaces, and the translation of an action into held buttons and a mouse position."""
 
 import contextlib
 import math
@@ -14,6 +14,8 @@ from flashgym.task.manifest import Actions
 
 
 class Controls(NamedTuple):
+    """The input for one frame: the buttons that are down, and the position of the mouse."""
+
     buttons: frozenset[str] = frozenset()
     pointer: Point | None = None  # None leaves the mouse where it is
 
@@ -25,7 +27,10 @@ class Controls(NamedTuple):
 
 
 def check_actions(space: spaces.Space[Any], actions: Any, count: int | None = None) -> NDArray[Any]:
-    """Return one action, or a batch of so many, as an array. Real numbers need only be finite."""
+    """Check one action, or a batch of `count`, against a space, and return it as an array.
+
+    The numbers of a `Box` action need only be finite.
+    """
     shape = (*([] if count is None else [count]), *(space.shape or ()))
     with contextlib.suppress(TypeError, ValueError):
         given = np.asarray(actions)
@@ -46,6 +51,8 @@ def check_actions(space: spaces.Space[Any], actions: Any, count: int | None = No
 
 
 class ActionMap:
+    """The mapping from a manifest's actions to `Controls`. `space` is their Gymnasium space."""
+
     def __init__(self, actions: Actions, machine: Machine) -> None:
         groups = actions.multi_discrete or [
             [[], [name] if name else []] for name in actions.multi_binary or []
@@ -90,6 +97,7 @@ class ActionMap:
         return controls
 
     def check_frameskip(self, frameskip: int) -> None:
+        """Raise `Error` if the actions are taps, and a step has too few frames for one."""
         if self.taps and frameskip < (fewest := (self._press_frames or 1) + 1 + self.uses_mouse):
             raise Error(
                 f"The actions are taps, which take a frameskip of {fewest} or more, not"
@@ -98,7 +106,7 @@ class ActionMap:
             )
 
     def spread(self, controls: Controls, frames: int) -> list[Controls]:
-        """What each frame of a step gets. The mouse arrives a frame before it taps."""
+        """Return the controls of each frame of a step. The mouse arrives a frame before it taps."""
         if not self.taps:
             return [controls] * frames
         released = [Controls(pointer=controls.pointer)]
@@ -126,5 +134,6 @@ class ActionMap:
         )
 
     def _place(self, across: float, down: float) -> Point:
+        """Return the screen position at these fractions of the mouse region's width and height."""
         x, y, width, height = self._region
         return float(x + across * width), float(y + down * height)

@@ -33,6 +33,7 @@ class TypedVariable(Protocol):
 
 
 def _changing(node: ast.AST) -> str | None:
+    """Return `name` if the node is a call `change(name)`, or else None."""
     match node:
         case ast.Call(ast.Name(function), [ast.Name(name)], []) if function == CHANGE:
             return None if name in CONSTANTS else name
@@ -40,17 +41,21 @@ def _changing(node: ast.AST) -> str | None:
 
 
 class _Changes(ast.NodeTransformer):
+    """A transformer that replaces each call `change(x)` with a variable named `change(x)`."""
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
         name = _changing(node)
         return ast.Name(f"{CHANGE}({name})", ast.Load()) if name else self.generic_visit(node)
 
 
 class Expression:
+    """A checked and compiled formula. Calling it with the variables' values evaluates it."""
+
     def __init__(self, text: str, variables: Mapping[str, TypedVariable]) -> None:
         self.text = text
         self.names: set[str] = set()
         self.changes: set[str] = set()
-        """The names whose change it uses. It looks for each in the values as `change(name)`."""
+        """The variables used in `change()`. The values must have each as `change(name)`."""
         self._variables = variables
         if len(text) > MAX_LENGTH:
             raise Error(f"a formula may be {MAX_LENGTH} characters long at most")
@@ -73,7 +78,7 @@ class Expression:
 
     @staticmethod
     def _compared(node: ast.Compare) -> list[ast.AST]:
-        """Its operators and its sides, with the choices of `x in (1, 2)` each as a side."""
+        """Return a comparison's operators and operands, with each choice of `in (1, 2)` as one."""
         parts: list[ast.AST] = [node.left, *node.ops]
         for operator, side in zip(node.ops, node.comparators, strict=True):
             if isinstance(operator, ast.In | ast.NotIn) and isinstance(
@@ -85,6 +90,7 @@ class Expression:
         return parts
 
     def _check(self, node: ast.AST, compared: bool = False) -> None:
+        """Raise `Error` for anything not allowed below a node, and collect the names it uses."""
         children = list(ast.iter_child_nodes(node))
         if self._holds_text(node) and not compared:
             raise Error(

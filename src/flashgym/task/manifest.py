@@ -40,6 +40,8 @@ GameId = Annotated[str, StringConstraints(pattern=r"^\w+/[\w.-]+-v\d+$")]
 
 
 class GameFile(Schema):
+    """The `[game]` table: the game's file, and the hashes that it may have."""
+
     file: str
     movie: str | None = None  # the main one, in a zip with several
     sha256: Annotated[list[Sha256], BeforeValidator(as_list)] = []
@@ -55,6 +57,7 @@ class GameFile(Schema):
         return f"{'SHA-256' if self.sha256 else 'SHA-1'} {' or '.join(self.hashes)}"
 
     def check_hash(self, sha256: str, sha1: str | None, source: object) -> None:
+        """Raise `Error` if the manifest lists hashes, and the file has none of them."""
         if self.hashes and {sha256, sha1}.isdisjoint(self.hashes):
             kind, actual = ("SHA-256", sha256) if self.sha256 or not sha1 else ("SHA-1", sha1)
             raise Error(
@@ -65,6 +68,8 @@ class GameFile(Schema):
 
 
 class FlashSettings(Schema):
+    """The `[flash]` table: the URL, flashvars and frame rate that the movie is played with."""
+
     url: Annotated[str, StringConstraints(pattern=r"^(https?://[^/\s]+|file://)/\S*$")] | None = (
         None
     )
@@ -95,7 +100,7 @@ class Voxel(Schema):
 
 
 class Options(Schema):
-    """What `make` takes as arguments too."""
+    """The `[options]` table: the defaults for the arguments of `make` with the same names."""
 
     frameskip: Frames = 4
     obs: Annotated[Literal["pixels", "variables", "both"], AnyCase] = "pixels"
@@ -176,6 +181,8 @@ class Step(Schema):
 
 
 class Start(Schema):
+    """The way an episode starts: from an optional saved state or replay, then by a script."""
+
     file: str | None = None  # a replay, or an emulator's saved state, to go to before the script
     saved: str | None = Field(default=None, repr=False)  # such a state, once it has been read
     replay: str | None = Field(default=None, repr=False)  # or such a replay
@@ -189,6 +196,8 @@ class Start(Schema):
 
 
 class Prompt(Schema):
+    """A script that runs during an episode whenever its condition holds, as to close a dialog."""
+
     when: str
     script: Annotated[list[Step], Field(min_length=1)]
     within: Frames = 600
@@ -201,6 +210,8 @@ class Prompt(Schema):
 
 
 class Mouse(Schema):
+    """The mouse's part of an action: a cell of a grid, or a continuous position, in a region."""
+
     grid: tuple[Side, Side] | None = None
     continuous: Literal[True] | None = None
     region: tuple[Number, Number, Number, Number] | None = None  # x, y, width, height
@@ -216,6 +227,8 @@ Choices = Annotated[list[Texts], Field(min_length=1)]
 
 
 class Actions(Schema):
+    """The `[actions]` table: the buttons and mouse positions that make up the action space."""
+
     discrete: Choices | None = None
     multi_discrete: Annotated[list[Choices], Field(min_length=1)] | None = None
     multi_binary: Annotated[list[str], Field(min_length=1)] | None = None
@@ -239,6 +252,8 @@ class Actions(Schema):
 
 
 class Reward(Schema):
+    """One reward term: its kind, the formulas that it measures, its weights and its condition."""
+
     kind: Annotated[
         Literal["change", "best", "visit", "bits", "step", "frame", "script"], AnyCase
     ] = "change"
@@ -264,7 +279,7 @@ class Reward(Schema):
         return self
 
     def weights_for(self, weight: float) -> dict[str, float | None]:
-        """The two weights of this term when it is given a new one: they keep their proportion.
+        """Return the weights of this term rescaled to `weight`, keeping their proportion.
 
         A term that pays for falls alone takes the new weight for those.
         """
@@ -293,7 +308,7 @@ class Scenario(Schema):
 
 
 class Check(Schema):
-    """What `flashgym games check` cannot find out by itself."""
+    """The `[check]` table: hints that `flashgym games check` cannot find out by itself."""
 
     chance: bool = True  # false if every seed gives the same game
     play: list[
@@ -302,6 +317,8 @@ class Check(Schema):
 
 
 class Manifest(Schema):
+    """A whole `game.toml`: a game, and the task that is defined on it."""
+
     format: Count = FORMAT
     id: GameId | None = None
     title: str = ""
@@ -338,10 +355,11 @@ class Manifest(Schema):
 
     @property
     def can_pay(self) -> bool:
+        """Whether any reward term has a weight other than 0."""
         return any(each.weight or each.fall_weight for each in self.rewards.values())
 
     def with_sources(self, names: Iterable[str]) -> dict[str, Variable]:
-        """These variables, and those that their formulas are made of."""
+        """Return the named variables, and all those that their formulas depend on."""
         needed = set(names)
         for name, each in reversed(self.variables.items()):
             if name in needed and each.formula:
@@ -349,6 +367,7 @@ class Manifest(Schema):
         return {name: each for name, each in self.variables.items() if name in needed}
 
     def scripts(self) -> Iterator[tuple[str, list[Step]]]:
+        """Yield every script with its key in the manifest."""
         yield "start.script", self.start.script
         for name, state in self.states.items():
             yield f"states.{name}.script", state.script
@@ -356,6 +375,7 @@ class Manifest(Schema):
             yield f"prompts[{index}].script", prompt.script
 
     def _formulas(self) -> Iterator[tuple[str, str | None]]:
+        """Yield the key of every place for a formula, with its text or None."""
         yield from ((f"variables.{name}", each.formula) for name, each in self.variables.items())
         for key, script in self.scripts():
             yield from ((f"{key}[{index}].until", step.until) for index, step in enumerate(script))

@@ -30,7 +30,7 @@ _SPELLINGS = {
 
 
 class AmbiguousNumber(Error):
-    """A text can be read as more than one number. The message says how to choose."""
+    """The error for a text that can be read as more than one number. It says how to choose."""
 
 
 def _without_marks(digits: str, decimal: str | None) -> str:

@@ -1,4 +1,4 @@
-"""A manifest's variables, as numbers and texts."""
+"""Read a manifest's variables from a machine, as numbers and texts."""
 
 import contextlib
 import itertools
@@ -32,7 +32,7 @@ _GUESSES = [Variable(path="", decimal=mark, abbreviated=False) for mark in (".",
 
 
 def guess_number(value: Value | Absent) -> float | None:
-    """A value's likeliest number, for searching among variables. None if it has none or several."""
+    """Return a value's likeliest number, for variable search; or None if it has none or several."""
     for variable in _GUESSES:
         with contextlib.suppress(AmbiguousNumber):
             return _to_number(value, variable)
@@ -40,12 +40,15 @@ def guess_number(value: Value | Absent) -> float | None:
 
 
 class Readings:
-    """`values` has what could be read at the last `update`, and the defaults of the rest."""
+    """The current values of a manifest's variables, or of only those that `names` needs.
+
+    `values` has what could be read at the last `update`, and the defaults of the rest.
+    """
 
     def __init__(
         self, manifest: Manifest, machine: Machine, names: Iterable[str] | None = None
     ) -> None:
-        """With `names`, only those are read."""
+
         wanted = manifest.variables if names is None else manifest.with_sources(names)
         self._count = len(wanted)
         self._formulas = {
@@ -57,7 +60,7 @@ class Readings:
         self._bit_sets = [name for name, each in variables.items() if each.type == "bits"]
         self._machine = machine
         self.stored = {name: each.path for name, each in variables.items() if each.path is not None}
-        """The paths of those that are the game's own variables, and not regions of its screen."""
+        """The paths of the variables that are read from the game's memory, by name."""
         paths = {
             name: [
                 path.replace("[*]", f"[{index}]") for index in range(variables[name].sum_over or 1)
@@ -74,6 +77,7 @@ class Readings:
         self._ambiguities: dict[str, str] = {}
 
     def _look(self) -> list[Value | Absent]:
+        """Return the raw value of each variable, including screen regions and lists to sum."""
         stored = iter(self._read_stored())
         values: list[Value | Absent] = []
         for each in self._variables.values():
@@ -89,7 +93,7 @@ class Readings:
         return values
 
     def update(self) -> None:
-        """Afterwards `values` is the same object as before if, and only if, nothing has changed."""
+        """Read the variables again. `values` stays the same object exactly if nothing changed."""
         raw = self._watch() if self._variables else []
         if raw == self._raw:
             return
@@ -124,10 +128,11 @@ class Readings:
         return self.values | {name: int(self.values[name]).bit_count() for name in self._bit_sets}
 
     def holds(self, condition: Expression) -> bool:
-        """A condition on a variable that cannot be read, and has no default, does not hold."""
+        """Return whether a condition is true. It is false if one of its variables has no value."""
         return condition.names <= self.values.keys() and bool(condition(self.values))
 
     def require_all(self) -> None:
+        """Raise `VariableError` if any variable has neither a value nor a default."""
         if len(self.values) < self._count:
             raise VariableError(self.explain(self._variables.keys()))
 

@@ -11,7 +11,7 @@ _CELLS = (8, 8)
 
 
 def sample(machine: Machine, region: Region) -> bytes:
-    """The region's brightness in 8 by 8 cells. A manifest keeps this in hexadecimal."""
+    """Return a region's brightness in 8 by 8 cells. A manifest keeps this in hexadecimal."""
     x, y, width, height = region
     if not (0 <= x < x + width <= machine.size[0] and 0 <= y < y + height <= machine.size[1]):
         raise Error(
@@ -23,6 +23,7 @@ def sample(machine: Machine, region: Region) -> bytes:
 
 
 def matches(machine: Machine, region: Region, looks_like: str, tolerance: float) -> bool:
+    """Return whether a region's mean difference from a stored sample is within `tolerance`."""
     seen, wanted = (
         np.frombuffer(each, np.uint8)
         for each in (sample(machine, region), bytes.fromhex(looks_like))

@@ -9,6 +9,8 @@ from flashgym.task.manifest import Manifest, Reward
 
 
 class Term(ABC):
+    """The base class of reward terms. `memory` is what a term keeps between frames."""
+
     every_frame = False
     """Whether it pays even if no variable has changed."""
 
@@ -22,11 +24,12 @@ class Term(ABC):
         self.memory: Any = None
 
     def begin(self, values: Values) -> None:
-        """Take the start of an episode as given, without paying for it."""
+        """Take the values at the start of an episode as the baseline, without rewarding them."""
         self.memory = None
         self._earn([each(values) for each in self._of])
 
     def pay(self, values: Values, absent: Collection[str]) -> float:
+        """Return the weighted reward for these values. `absent` names the unreadable variables."""
         # A score that vanishes at the end of a game has not fallen to its default.
         if absent and not self._measured.isdisjoint(absent):
             return 0.0
@@ -37,16 +40,21 @@ class Term(ABC):
         return earned * (self.reward.fall_weight or 0.0 if falls else self.reward.weight)
 
     @abstractmethod
-    def _earn(self, measured: list[Any]) -> float: ...
+    def _earn(self, measured: list[Any]) -> float:
+        """Return the unweighted reward for the values of the term's formulas, updating `memory`."""
 
 
 class Change(Term):
+    """A term that rewards the change in a value since it was last scored."""
+
     def _earn(self, measured: list[Any]) -> float:
         previous, self.memory = self.memory, measured[0]
         return 0.0 if previous is None else float(self.memory - previous)
 
 
 class Best(Term):
+    """A term that rewards each rise of a value above its highest so far."""
+
     def _earn(self, measured: list[Any]) -> float:
         best = measured[0] if self.memory is None else self.memory
         self.memory = max(best, measured[0])
@@ -54,6 +62,8 @@ class Best(Term):
 
 
 class Visit(Term):
+    """A term that rewards 1 for each combination of values that is new in the episode."""
+
     def _earn(self, measured: list[Any]) -> float:
         if self.memory is None:
             self.memory = set()
@@ -63,6 +73,8 @@ class Visit(Term):
 
 
 class Bits(Term):
+    """A term that rewards 1 for each bit that is set for the first time in the episode."""
+
     def _earn(self, measured: list[Any]) -> float:
         seen = self.memory or [0] * len(measured)
         # Negative numbers count as the 32-bit words that they are in a game.
@@ -72,7 +84,7 @@ class Bits(Term):
 
 
 class Constant(Term):
-    """Pays 1, or its formula's value, each time that it is asked."""
+    """A term that rewards 1, or its formula's value, for every frame or step."""
 
     every_frame = True
 

@@ -10,6 +10,8 @@ from flashgym.task.readings import Readings
 
 
 class ScriptPlayer:
+    """The player of a manifest's scripts on one machine."""
+
     def __init__(self, manifest: Manifest, machine: Machine, readings: Readings) -> None:
         self._machine = machine
         self._readings = readings
@@ -29,7 +31,7 @@ class ScriptPlayer:
 
     @classmethod
     def plain(cls, machine: Machine) -> Self:
-        """For scripts that belong to no manifest, and so wait for no condition."""
+        """Return a player for scripts that belong to no manifest, and so have no `until` steps."""
         manifest = Manifest(game=GameFile(file=""))
         return cls(manifest, machine, Readings(manifest, machine))
 
@@ -59,7 +61,7 @@ class ScriptPlayer:
                 yield
 
     def _wait_until(self, text: str, step: Step) -> Iterator[None]:
-        """A key is pressed again and again meanwhile, down and up for equally long."""
+        """Yield frames until a condition holds, tapping any key, down and up for equally long."""
         condition, budget = self._conditions[text], step.within
         for waited in range(budget + 1):
             self._readings.update()

@@ -16,7 +16,10 @@ _GZIP = b"\x1f\x8b"
 
 
 def with_state_read(start: Start, folder: Path) -> Start:
-    """Gym Retro's files are gzipped, and PyBoy's are not."""
+    """Return a start with the contents of its file embedded, gzipped and in base64.
+
+    Gym Retro's files are gzipped already, and PyBoy's are not.
+    """
     if start.file is None:
         return start
     path = named_in(folder, start.file)
@@ -39,6 +42,7 @@ def with_state_read(start: Start, folder: Path) -> Start:
 
 
 def unpack_state(saved: str) -> bytes:
+    """Return the bytes of a state or a replay that `with_state_read` has embedded."""
     try:
         data = gzip.GzipFile(fileobj=io.BytesIO(base64.b64decode(saved))).read(MAX_SIZE + 1)
     except (OSError, EOFError, ValueError, zlib.error):

@@ -1,4 +1,4 @@
-"""A manifest at work on a machine: starting episodes, and scoring them frame by frame."""
+"""The task, which starts a manifest's episodes on a machine and scores them frame by frame."""
 
 import contextlib
 import copy
@@ -28,7 +28,10 @@ _snapshots: weakref.WeakValueDictionary[tuple[str, str], Snapshot] = weakref.Wea
 
 
 def _shared(machine: Machine, recipe: str, take: Callable[[], Snapshot]) -> Snapshot:
-    """One snapshot serves all the tasks in this process that start the same game the same way."""
+    """Return the snapshot cached for this game and `recipe`, or else cache the one from `take`.
+
+    One snapshot serves all the tasks in this process that start the same game the same way.
+    """
     key = machine.identity, recipe
     with contextlib.suppress(KeyError, Error):  # the latter if this game has other side files
         machine.check_snapshot(snapshot := _snapshots[key])
@@ -38,6 +41,7 @@ def _shared(machine: Machine, recipe: str, take: Callable[[], Snapshot]) -> Snap
 
 
 def _with_changes(values: Any, before: Any, names: set[str]) -> Any:
+    """Return the values with an entry `change(name)` added for each of `names`."""
     if not names:
         return values
     return values | {f"{CHANGE}({name})": values[name] - before[name] for name in names}
@@ -54,6 +58,11 @@ class TaskState(NamedTuple):
 
 
 class Task:
+    """A manifest's task on one machine: it starts episodes, plays steps and scores them.
+
+    The machine must be fresh, with the seed 0, or else in the one state that `origin` names.
+    """
+
     def __init__(
         self,
         manifest: Manifest,
@@ -62,7 +71,7 @@ class Task:
         reward_function: RewardFunction | None = None,
         origin: str = "",
     ) -> None:
-        """The machine must be fresh, with the seed 0, or else in the one state named `origin`."""
+
         self.machine = machine
         self.readings = Readings(manifest, machine)
         self.ended_by: str | None = None
@@ -89,7 +98,7 @@ class Task:
         self.scores_frames = manifest.options.score_each == "frame" and bool(
             has_rules or reward_function
         )
-        """If not, a step's frames are scored together, by `finish_step`."""
+        """Whether each frame is scored. If not, `finish_step` scores a step's frames together."""
         self._step_terms = [
             (name, term) for name, term in self._terms.items() if term.reward.kind == "step"
         ]
@@ -132,9 +141,11 @@ class Task:
         self._origin = _shared(machine, origin, machine.snapshot)
 
     def no_shares(self) -> dict[str, float]:
+        """Return a reward of 0 for each term, by name."""
         return dict.fromkeys(self._term_names, 0.0)
 
     def _play_up_to_seed(self) -> Snapshot:
+        """Play the part of the start that comes before its seed step, and return a snapshot."""
         self.machine.restore(self._origin)
         if self._saved:
             self.machine.load_state(unpack_state(self._saved))
@@ -143,6 +154,7 @@ class Task:
         return self.machine.snapshot()
 
     def begin(self, seed: int) -> None:
+        """Start an episode: restore the start state, seed the game, and run the start script."""
         machine, self.is_intact = self.machine, False
         if not self._is_prepared:
             self._origin = _shared(machine, self._origin_key, self._play_up_to_seed)
@@ -175,6 +187,7 @@ class Task:
         self.is_intact = True
 
     def _take_stock(self, ended_by: str | None) -> None:
+        """Read all variables as the baseline for scoring, and clear the pending rewards."""
         self.readings.update()
         self.readings.require_all()
         self.each_frame.update()
@@ -210,13 +223,14 @@ class Task:
                 return
 
     def _score_and_answer(self) -> None:
+        """Score the latest frames, then run the script of each prompt whose condition holds."""
         self._score()
         for condition, prompt in self._prompts:
             if not self.ended_by and condition(self._scored):
                 self._answer(condition, prompt)
 
     def _score(self) -> None:
-        """Pay for what has happened since this was last called."""
+        """Add up the rewards earned since the last call, and check the endings."""
         readings, previous = self.each_frame, self._scored
         frames, self._scored_frame = self.machine.frames - self._scored_frame, self.machine.frames
         readings.update()
@@ -247,6 +261,7 @@ class Task:
             self._shares[FUNCTION_TERM] += float(reward)
 
     def _answer(self, condition: Callable[[Values], Any], prompt: Prompt) -> None:
+        """Repeat a prompt's script, scoring its frames, until its condition no longer holds."""
         deadline = self.machine.frames + prompt.within
         self.machine.hold()
         while condition(self._scored):
@@ -277,11 +292,12 @@ class Task:
         return shares
 
     def variables(self) -> Values:
-        """What `info` shows."""
+        """Return the variables for `info`: the manifest's, and any that Lua scripts have added."""
         shown = self.readings.shown
         return self._scripts.variables() | shown if self._scripts else shown
 
     def scene(self) -> str | None:
+        """Return the name of the first scene whose condition holds, or None."""
         self._scene_readings.update()
         return next(
             (name for name, each in self._scenes.items() if self._scene_readings.holds(each)), None

@@ -1,5 +1,7 @@
-"""The options of the Voxel games. A heightmap is copied into the manifest, so that replays and
-runs need no other file."""
+"""The options of the Voxel games.
+
+A heightmap is copied into the manifest, so that replays and runs need no other file.
+"""
 
 import os
 import warnings
@@ -40,6 +42,7 @@ def _read_blocks(path: Path) -> Any:
 
 
 def with_heightmap_read(voxel: Voxel, folder: Path) -> Voxel:
+    """Return the settings with the `heightmap` file, if any, replaced by its `heights`."""
     if voxel.heightmap is None:
         return voxel
     path = named_in(folder, os.path.expanduser(voxel.heightmap))  # noqa: PTH111

@@ -1,4 +1,4 @@
-"""A world from above."""
+"""The top-down picture of a voxel world."""
 
 from collections.abc import Sequence
 
@@ -17,11 +17,12 @@ PATH, AGENT, GOAL = (255, 236, 120), (30, 90, 255), (230, 30, 40)
 
 
 def square_size(heights: rules.Heights) -> int:
+    """Return the side of one map square, in pixels."""
     return max(1, min(16, 408 // max(heights.shape)))
 
 
 def draw_terrain(heights: rules.Heights) -> Image.Image:
-    """Coloured by height, lit from the north-west, and with a line along each cliff."""
+    """Draw the map coloured by height, lit from the north-west, with a line along each cliff."""
     source, side = np.pad(heights[1:-1, 1:-1], 1, "edge").astype(float), square_size(heights)
     levels = (source - source.min()) / max(np.ptp(source), _LEAST_RANGE)
     stops = np.linspace(0, 1, len(_LOW_TO_HIGH))
@@ -40,6 +41,8 @@ def draw_terrain(heights: rules.Heights) -> Image.Image:
 def draw_path(
     terrain: Image.Image, side: int, state: NDArray[np.float64], path: Sequence[tuple[int, int]]
 ) -> Image.Image:
+    """Return a copy of the terrain's picture with the path, the goal and the agent drawn on it."""
+
     def middle(x: float, y: float) -> tuple[float, float]:
         return (x + 0.5) * side - 0.5, (y + 0.5) * side - 0.5
 

@@ -19,6 +19,8 @@ _WAIT = np.array([rules.WAIT])  # for no button, or several
 
 
 class VoxelMachine(Machine):
+    """The machine for one voxel world. Each frame carries out the action whose button is held."""
+
     buttons = rules.ACTIONS
     default_actions = {"discrete": list(rules.ACTIONS)}
     frame_rate = 4.0  # about Minecraft's walking pace
@@ -35,13 +37,14 @@ class VoxelMachine(Machine):
         self.reseed(seed)
 
     def reseed(self, seed: int) -> None:
-        """All of a world's chance lies in its making, so this makes a new one."""
+        """Generate a new world from the seed. Nothing else in a world is random."""
         self.check_open()
         self._worlds.begin(0, check_whole_number("seed", seed, minimum=0))
         self._terrain, self.path = None, list[tuple[int, int]]()
         self._note_state()
 
     def _note_state(self) -> None:
+        """Cache the state's values for reading, and extend the path if the agent has moved."""
         self._values = values = self.state.tolist()
         square = int(values[rules.X]), int(values[rules.Y])
         if not self.path or self.path[-1] != square:
@@ -58,12 +61,13 @@ class VoxelMachine(Machine):
         return seen
 
     def cheapest_actions(self) -> list[int]:
+        """Return the cheapest sequence of actions from the current state to the goal."""
         from flashgym.voxel.planner import cheapest_actions
 
         return cheapest_actions(self.heights, self.state)
 
     def malmo_mission(self, max_steps: int = 500) -> str:
-        """This map and goal, as XML for Project Malmo."""
+        """Return this map and goal as a mission's XML for Project Malmo."""
         radius = self._worlds.landscape.view_radius
         return malmo.mission(self.heights, self.state, radius, max_steps)
 

@@ -15,6 +15,7 @@ _WALL_HEIGHT = 3
 
 
 def _add(parent: ElementTree.Element, path: str, **attributes: object) -> ElementTree.Element:
+    """Append nested elements along `path`, and return the innermost, which gets the attributes."""
     for tag in path.split("/"):
         parent = ElementTree.SubElement(parent, tag)
     parent.attrib = {name: str(value) for name, value in attributes.items()}
@@ -22,7 +23,7 @@ def _add(parent: ElementTree.Element, path: str, **attributes: object) -> Elemen
 
 
 def mission(heights: rules.Heights, state: NDArray[np.float64], radius: int, max_steps: int) -> str:
-    """The map's y is Minecraft's z."""
+    """Return a world as a Malmo mission's XML. The map's y is Minecraft's z."""
     is_wall = heights == rules.WALL
     tops = heights - heights[~is_wall].min() + _LOWEST
     if (highest := tops[~is_wall].max()) > _HIGHEST:

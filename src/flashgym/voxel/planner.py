@@ -1,4 +1,4 @@
-"""The cheapest way to the goal, as the yardstick for agents."""
+"""A planner that finds the cheapest route to the goal, as a baseline for agents."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from flashgym.voxel import rules
 
 
 def cheapest_actions(heights: rules.Heights, state: NDArray[np.float64]) -> list[int]:
+    """Return the cheapest sequence of actions from `state` to the goal, by Dijkstra's algorithm."""
     # A node is a square and a heading, and has one edge for each action.
     targets, costs = rules.all_moves(heights)
     edges = len(rules.ACTIONS)

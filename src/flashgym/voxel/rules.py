@@ -1,4 +1,4 @@
-"""The rules, over a batch of worlds. One world is a batch of one.
+"""The rules of movement and observation, over a batch of worlds. One world is a batch of one.
 
 `heights[world, y, x]` includes the wall around the map, and `states[world]` has the FIELDS.
 """
@@ -48,6 +48,7 @@ def move(heights: Heights, x: int, y: int, heading: int, action: int) -> tuple[i
 
 @compiled
 def step(heights: Heights, states: States, actions: NDArray[np.int64], scale: float) -> None:
+    """Apply one action to each world, in place. `scale` is the reward per square of approach."""
     for world in range(len(states)):
         state = states[world]
         if actions[world] == SKIP:
@@ -64,6 +65,7 @@ def step(heights: Heights, states: States, actions: NDArray[np.int64], scale: fl
 
 
 def observation_names(radius: int) -> list[str]:
+    """Return the name of each number in an observation."""
     reach = range(-radius, radius + 1)
     rows = (f"height[{-behind},{right}]" for behind in reach for right in reach)
     return ["goal_ahead", "goal_right", *rows]
@@ -76,8 +78,11 @@ def _as_seen(rise: int) -> int:
 
 @compiled
 def observe(heights: Heights, states: States, radius: int) -> NDArray[np.float32]:
-    """The way to the goal, then the blocks around as the agent faces them: the furthest row ahead
-    first, each from left to right, and relative to the block underfoot."""
+    """Return each world's observation: the offset to the goal, then the heights around the agent.
+
+    Both are as the agent faces. The furthest row ahead comes first, each row runs from left to
+    right, and heights are relative to the block underfoot.
+    """
     side = 2 * radius + 1
     seen = np.empty((len(states), 2 + side**2), np.float32)
     rows, columns = heights.shape[1:]
@@ -109,7 +114,7 @@ def observe(heights: Heights, states: States, radius: int) -> NDArray[np.float32
 
 @compiled
 def all_moves(heights: Heights) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """Where each action leads from each square and heading, and at what cost."""
+    """Return the target node and the cost of each action from each node (square and heading)."""
     rows, columns = heights.shape
     targets = np.zeros((4 * heights.size, len(ACTIONS)), np.int32)
     costs = np.ones(targets.shape)
@@ -125,7 +130,7 @@ def all_moves(heights: Heights) -> tuple[NDArray[np.int32], NDArray[np.float64]]
 
 @compiled
 def reachable(heights: Heights, x: int, y: int) -> NDArray[np.int64]:
-    """The squares that can be got to from one, itself first, as indices into the flat map."""
+    """Return the flat indices of the squares that can be reached from (x, y), itself first."""
     columns = heights.shape[1]
     found, is_found = np.empty(heights.size, np.int64), np.zeros(heights.size, np.bool_)
     found[0], done, count = y * columns + x, 0, 1
@@ -151,7 +156,7 @@ def carve_passes(heights: Heights, x: int, y: int) -> None:
     joined[0], done, count, next_cliff, cliff_count = y * columns + x, 0, 1, 0, 0
     is_joined[joined[0]] = True
     while done < count or next_cliff < cliff_count:
-        if done == count:  # stuck: make the nearest cliff that still cuts land off a step
+        if done == count:  # stuck: turn the nearest cliff that cuts land off into a step
             here, there = cliffs[next_cliff]
             next_cliff += 1
             if not is_joined[there]:

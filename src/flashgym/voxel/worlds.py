@@ -10,13 +10,15 @@ from flashgym._util.graphics import skia
 from flashgym.errors import Error
 from flashgym.voxel import rules
 
-# Of the Perlin noise: the blocks from its middle to its peak, and its waves a square.
+# The Perlin noise of each terrain: its amplitude in blocks, and its frequency per square.
 _TERRAINS = {"flat": (0, 0.06), "hills": (9, 0.06), "mountains": (23, 0.07)}
 _OCTAVES = 2
 
 
 @dataclass(frozen=True)
 class Landscape:
+    """The settings from which worlds are generated."""
+
     terrain: str
     map_size: int  # with the wall
     roughness: float
@@ -26,6 +28,8 @@ class Landscape:
 
 
 class Worlds:
+    """A batch of voxel worlds, as one array of heights and one of states."""
+
     def __init__(self, landscape: Landscape, count: int) -> None:
         self.landscape = landscape
         inside = np.array(landscape.heights or np.zeros((landscape.map_size - 2,) * 2), np.int16)
@@ -43,7 +47,10 @@ class Worlds:
         self._paint = skia.Paint(BlendMode=skia.BlendMode.kSrc)
 
     def _perlin_noise(self, seed: int, shift: bytes) -> NDArray[np.float32]:
-        """It is zero on its grid, so the grid must not lie in the same place each time."""
+        """Return Perlin noise over the map, moved by the two bytes of `shift`.
+
+        The noise is zero on its grid, so the grid must not lie in the same place each time.
+        """
         frequency, canvas = self._frequency, self._canvas
         self._paint.setShader(
             skia.PerlinNoiseShader.MakeFractalNoise(frequency, frequency, _OCTAVES, seed)
@@ -54,6 +61,7 @@ class Worlds:
         return self._noise[..., 3]
 
     def begin(self, world: int, seed: int) -> None:
+        """Generate one world's terrain and goal from a seed, and put the agent in the middle."""
         chance = hashlib.sha256(b"%d" % seed).digest()
         heights, state = self.heights[world], self.states[world]
         map_seed, (x, y) = int.from_bytes(chance[:3]), self._start  # Skia takes it as a float32

@@ -12,7 +12,7 @@ from flashgym.machine import Machine
 from flashgym.task.actions import ActionMap
 from flashgym.task.manifest import Actions, Manifest
 
-# What bears on the reward. How the game is shown to the player does not.
+# The parts of a manifest that affect the reward. The observation options do not.
 _COMPARED: Any = {
     "options": {"frameskip", "sticky", "max_steps", "score_each", "idle_frames", "sound_chip"},
     **dict.fromkeys(("flash", "voxel", "variables", "start", "prompts", "actions"), True),
@@ -33,6 +33,7 @@ def _show(value: Any) -> str:
 
 
 def _compare(key: str, recorded: Any, named: Any) -> Iterator[str]:
+    """Yield a phrase for each value below `key` that differs between two dumped manifests."""
     if isinstance(recorded, dict) and isinstance(named, dict):
         for name in named | recorded:
             yield from _compare(f"{key}.{name}".lstrip("."), recorded.get(name), named.get(name))
@@ -46,7 +47,7 @@ def _compare(key: str, recorded: Any, named: Any) -> Iterator[str]:
 
 
 def _in_play(replay: Replay, machine: Machine) -> Iterator[str]:
-    """What was done that an agent could not have done."""
+    """Yield a phrase for each thing in the replay that an agent could not have done."""
     manifest = replay.manifest
     if replay.after:
         yield "it starts at the end of another replay"
@@ -62,6 +63,7 @@ def _in_play(replay: Replay, machine: Machine) -> Iterator[str]:
 
 
 def _find_named(replay: Replay, game: GameName | None) -> FoundGame | None:
+    """Return the task with the replay's id, or else `game` if it is the replay's task; or None."""
     with contextlib.suppress(Error):
         if replay.manifest.id and (found := find_task(replay.name)):
             return found

@@ -26,7 +26,7 @@ CallName = Literal[
 
 
 class Call(Schema):
-    """Something that was done to the machine directly, after so many steps."""
+    """A call made directly on the machine, after `step` steps of the episode."""
 
     step: Whole
     name: CallName

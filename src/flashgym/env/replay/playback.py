@@ -19,8 +19,10 @@ FROM_HERE = Start(script=[Step(seed=True)])
 
 
 class Divergence(Error):
-    """A replay does not play as it was recorded. `step` is the first that differs; 0 is the
-    start."""
+    """The error for a replay that does not play as it was recorded.
+
+    `step` is the first step that differs; 0 is the start.
+    """
 
     def __init__(self, message: str, step: int = 0) -> None:
         super().__init__(message)
@@ -28,13 +30,17 @@ class Divergence(Error):
 
 
 def step_checksum(task: Task) -> int:
-    """Pixels stay out of it: they may change a little between versions."""
+    """Return a CRC of the frame count and the manifest's stored variables.
+
+    Pixels are left out, because they may change a little between versions.
+    """
     values = task.readings.values
     kept = [(name, values[name]) for name in task.readings.stored]
     return zlib.crc32(repr((task.machine.frames, kept)).encode())
 
 
 def check_game(replay: Replay, machine: Machine) -> None:
+    """Raise `Error` unless the machine plays the file that the replay was recorded on."""
     if machine.sha256 != replay.sha256:
         raise Error(
             f"The replay is of another game, or another version of it: {replay.name}"
@@ -43,7 +49,7 @@ def check_game(replay: Replay, machine: Machine) -> None:
 
 
 def start_task(manifest: Manifest, machine: Machine, after: Replay | None, **options: Any) -> Task:
-    """A task on a fresh machine, whose episodes start where `after` ends if that is given."""
+    """Return a task on a fresh machine. With `after`, episodes start where that replay ends."""
     start = manifest.start if after is None else FROM_HERE
     if start.replay:
         after = parse_stored(Replay, unpack_state(start.replay), "start.file", "a replay", FORMAT)
@@ -57,7 +63,7 @@ def start_task(manifest: Manifest, machine: Machine, after: Replay | None, **opt
 
 
 class Playback:
-    """Plays a replay on a fresh machine with the seed 0, checking each step."""
+    """A replay being played, with each step checked. The machine must be fresh, with the seed 0."""
 
     def __init__(self, replay: Replay, machine: Machine) -> None:
         self.replay, self.machine = replay, machine
@@ -83,11 +89,12 @@ class Playback:
             self._check()
 
     def finish(self, last_step: int | None = None) -> None:
+        """Play on to the end, or to `last_step`, without showing the frames."""
         for _ in self.frames(last_step, watched=False):
             pass
 
     def _check(self) -> None:
-        """Check the step just played, and do what was done to the machine after it."""
+        """Check the step just played, and repeat the machine calls that were recorded after it."""
         replay = self.replay
         if step_checksum(self.task) != replay.checksums[self.step]:
             raise self._divergence()

@@ -23,7 +23,7 @@ from flashgym.task.task import Task
 
 @dataclass
 class Recording:
-    """One episode so far. A snapshot of a recording environment holds a copy."""
+    """The inputs and checksums of an episode so far. An environment's snapshot holds a copy."""
 
     manifest: Manifest
     after: Replay | None
@@ -40,7 +40,7 @@ class Recording:
 
 
 def _timing(manifest: Manifest) -> dict[str, object]:
-    """What decides which frames make up a step."""
+    """Return the settings that decide which frames make up a step."""
     options = manifest.options
     return {
         "frameskip": options.frameskip,
@@ -50,7 +50,7 @@ def _timing(manifest: Manifest) -> dict[str, object]:
 
 
 class Recorder:
-    """Records the episodes of one environment. With a folder, each is saved there as a file."""
+    """The recorder of one environment's episodes. With a folder, it saves each there as a file."""
 
     def __init__(
         self, task: Task, manifest: Manifest, after: Replay | None, folder: Path | None
@@ -61,6 +61,7 @@ class Recorder:
         self._saved_length = 0
 
     def begin(self, seed: int) -> None:
+        """Start recording an episode, with the checksum of its first state."""
         self._switch_to(Recording(self._manifest, self._after, seed))
         self.note_step([])
 
@@ -73,6 +74,7 @@ class Recorder:
         self.recording, self._saved_as, self._saved_length = recording, None, 0
 
     def note_step(self, frames: list[Controls]) -> None:
+        """Record the controls of a step's frames, and the checksum after it."""
         assert self.recording
         self.recording.frames += frames
         self.recording.checksums.append(step_checksum(self._task))
@@ -83,7 +85,10 @@ class Recorder:
             self.recording.calls.append(Call(step=step, name=name, arguments=arguments))
 
     def restore(self, recording: Recording | None, restore_game: Callable[[], None]) -> None:
-        """Go on from a snapshot's recording. The present episode is saved if it is another."""
+        """Continue from a snapshot's recording, first saving the current episode if it differs.
+
+        `restore_game` is called once the recording has been accepted.
+        """
         if recording is None:
             raise Error(
                 "This environment records, and the snapshot comes from one that does not, so no"
@@ -102,7 +107,7 @@ class Recorder:
         self._switch_to(recording.copy())
 
     def replay(self) -> Replay:
-        """The episode so far. After an error in mid-step, it ends with the last whole step."""
+        """Return the episode so far. After an error in mid-step, it ends at the last whole step."""
         recording, machine = self.recording, self._task.machine
         assert recording
         try:
@@ -131,7 +136,7 @@ class Recorder:
     def save(self) -> Path | None:
         """Write the episode into the folder, if there is one, and return its file.
 
-        An episode that has gone on since it was saved takes the place of its shorter self.
+        If the episode has grown since it was last saved, the earlier file is deleted.
         """
         if self._folder and self.recording and len(self.recording.frames) > self._saved_length:
             replay = self.replay()
@@ -144,7 +149,7 @@ class Recorder:
 
 
 class RecordedMachine:
-    """The `machine` of an environment that records. What is done to it goes into the replay."""
+    """A proxy for a recording environment's machine, which adds direct calls to the replay."""
 
     def __init__(self, machine: Machine, recorder: Recorder) -> None:
         self._machine, self._recorder = machine, recorder

@@ -25,7 +25,10 @@ class ReplayOrRun(Protocol):
 
 
 def find_recorded_game(recorded: ReplayOrRun, name: str, game: GameName | None) -> FoundGame:
-    """The file is that of the game named, or else the library's."""
+    """Return the game of a replay or a run, with its recorded manifest.
+
+    The game's file is that of `game` if given, or else the library's or the bundled one.
+    """
     file = recorded.manifest.game.file
     integration = installed.integrations().get(recorded.manifest.id or "")
     folder = Path(integration) if integration else catalog.FOLDER
@@ -43,7 +46,7 @@ def find_recorded_game(recorded: ReplayOrRun, name: str, game: GameName | None) 
 
 
 def start_game_of(replay: Replay, game: GameName | None = None) -> Machine:
-    """A fresh machine with the replay's game."""
+    """Return a fresh machine with the replay's game, after checking the file's hash."""
     machine = find_recorded_game(replay, replay.name, game).start(seed=0)
     try:
         check_game(replay, machine)
@@ -69,7 +72,10 @@ def save_state(playback: Playback, name: str) -> None:
 
 
 def find_state(state: object, machine: Machine, other_names: list[str]) -> Replay:
-    """`state` is a replay, its file, or the name that it was saved under."""
+    """Return the replay that `state` stands for: a `Replay`, its file, or its saved name.
+
+    `other_names` are further states to suggest if there is none.
+    """
     saved = store.saved_states(machine.sha256)
     if isinstance(state, str) and state in saved:
         state = saved[state]

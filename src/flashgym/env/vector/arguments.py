@@ -18,8 +18,10 @@ def parse_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
 
 
 def reset_seeds(count: int, seed: Any, options: dict[str, Any] | None) -> dict[int, int | None]:
-    """Of those to be reset. A single seed gives the environments that seed and the ones after
-    it."""
+    """Return the seed of each environment that is to be reset, by its index.
+
+    A single seed gives the environments that seed and the ones after it.
+    """
     seeds: Any = seed
     if seed is None:
         seeds = [None] * count

@@ -29,7 +29,8 @@ class Batch(Protocol):
 
     def step(self, actions: NDArray[Any]) -> Steps: ...
 
-    def send(self, actions: NDArray[Any], indices: list[int]) -> None: ...
+    def send(self, actions: NDArray[Any], indices: list[int]) -> None:
+        """Start a step in the environments with these indices, without waiting for it."""
 
     def recv(self, needed: int, most: int | None) -> tuple[list[int], Steps | Exception]:
         """Wait for `needed` steps. Return the indices of up to `most`, and their results."""
@@ -79,7 +80,8 @@ class Autoreset(ABC, Generic[Flags]):
         """Begin new episodes, with seeds from the environments' own generators."""
 
     @abstractmethod
-    def _advance(self, actions: Any, which: Flags) -> None: ...
+    def _advance(self, actions: Any, which: Flags) -> None:
+        """Take one step in the selected environments."""
 
     @abstractmethod
     def _result(self, which: Flags) -> tuple[Any, Flags, Flags, Info]:

@@ -40,18 +40,19 @@ class ObservationBuffer:
         self._make_views()
 
     def fill(self, index: int, observation: Any) -> None:
-        """Set a whole stack, to what `read` returned or to one observation over and over."""
+        """Set a whole stack, to what `read` returned or to copies of one observation."""
         for name, array in self._arrays.items():
             array[index] = observation[name] if name else observation
 
     def push(self, index: int, observation: Any) -> None:
+        """Append an observation to a stack, and drop its oldest."""
         for name, array in self._arrays.items():
             if self._depth > 1:
                 array[index, :-1] = array[index, 1:]
             array[index, -1] = observation[name] if name else observation
 
     def read(self, which: int | slice | list[int]) -> Any:
-        """A copy. It has no axis for the stack if that is one deep."""
+        """Return a copy of the selected stacks, without the stack axis if the depth is 1."""
         level = slice(None) if self._depth > 1 else 0
         parts = {name: array[which, level].copy() for name, array in self._arrays.items()}
         return parts.get("", parts)

@@ -19,7 +19,7 @@ from flashgym.library.games import FoundGame
 
 
 def collate(infos: Sequence[Info]) -> Info:
-    """Gymnasium's form: an array for each key, and under `_key` which environments have it."""
+    """Merge infos into Gymnasium's vector form: an array for each key, and its mask as `_key`."""
     columns: Info = {}
     for key, example in {key: value for info in infos for key, value in info.items()}.items():
         if isinstance(example, dict) and key != "final_obs":
@@ -33,6 +33,7 @@ def collate(infos: Sequence[Info]) -> Info:
 
 
 def _raise_any(answers: list[Any]) -> list[Any]:
+    """Raise the first exception among the answers, or else return them."""
     for answer in answers:
         if isinstance(answer, Exception):
             raise answer
@@ -66,7 +67,10 @@ class EnvPool:
         self._close_runner()
 
     def _exchange(self, request: WorkerRequest | None, until: int, answers: Answers) -> None:
-        """Hand out a request, and gather answers until there are so many."""
+        """Submit a request, if any, and collect into `answers` until it has `until` entries.
+
+        Without a request, any further answers that are ready are collected too.
+        """
         if not self._close_runner.alive:
             raise Error("This vector environment has been closed. Make a new one to go on.")
         try:
@@ -78,11 +82,14 @@ class EnvPool:
                 while more := self._runner.collect(block=False):
                     answers |= more
         except BaseException:
-            self.close()  # interrupted, or a worker has died: the conversation cannot be resumed
+            self.close()  # interrupted, or a worker has died: the answers are now out of step
             raise
 
     def _ask(self, method: str, arguments: dict[int, Any], is_bulky: bool = False) -> list[Any]:
-        """A pipe slows down with the size of a message, so bulky ones go one at a time."""
+        """Call a `Slot` method in the environments that `arguments` lists; return the results.
+
+        A pipe slows down with the size of a message, so bulky requests go one at a time.
+        """
         answers: Answers = {}
         parts = [dict([each]) for each in arguments.items()] if is_bulky else [arguments]
         for part in parts:

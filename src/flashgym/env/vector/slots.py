@@ -17,6 +17,8 @@ from flashgym.library.games import FoundGame
 
 
 class StepResult(NamedTuple):
+    """The result of one environment's step, without the observation."""
+
     reward: float
     terminated: bool
     truncated: bool
@@ -25,6 +27,8 @@ class StepResult(NamedTuple):
 
 @dataclass(frozen=True)
 class SlotSnapshot:
+    """One environment of a pool at one moment, with its latest result and observation stack."""
+
     env: EnvSnapshot | None  # None if its game had crashed
     generator: np.random.Generator
     latest: StepResult
@@ -102,6 +106,8 @@ class Slot(Autoreset[bool]):
 
 
 class WorkerRequest(NamedTuple):
+    """A request to call one `Slot` method in several environments."""
+
     method: str  # of Slot
     arguments: dict[int, Any]  # by environment
     one_by_one: bool = False  # answer as each is done, and not once for all
@@ -131,6 +137,7 @@ class Group:
         return self._slots[index]
 
     def serve(self, request: WorkerRequest) -> Iterator[Answers]:
+        """Carry out a request, and yield the results or exceptions, together or one by one."""
         answers: Answers = {}
         for index, argument in request.arguments.items():
             try:

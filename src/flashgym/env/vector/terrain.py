@@ -27,6 +27,8 @@ _SHARED = {"actions", "machine", "manifest", "observer", "options", "task"}
 
 @dataclass(frozen=True)
 class WorldSnapshot:
+    """One world of a `TerrainBatch` at one moment."""
+
     identity: str
     heights: rules.Heights
     state: rules.States
@@ -36,6 +38,7 @@ class WorldSnapshot:
 
 
 def _rows(columns: Info, indices: list[int]) -> Info:
+    """Return the part of a vector info that belongs to the environments with these indices."""
     return {
         name: _rows(each, indices) if isinstance(each, dict) else each[indices]
         for name, each in columns.items()
@@ -92,7 +95,7 @@ class TerrainBatch(Autoreset[Mask]):
         self._restarted[index] = True
 
     def _observe(self) -> NDArray[np.float32]:
-        """A new episode's stack is its first observation over and over."""
+        """Return all observations, updating the stacks. A new episode's first fills its stack."""
         seen, stacks = self._worlds.observe(), self._stacks
         if stacks.shape[1] == 1:
             return seen
@@ -124,6 +127,8 @@ class TerrainBatch(Autoreset[Mask]):
         self._worlds.step(np.where(self._paid, actions, rules.SKIP))
 
     def _info(self, which: Mask, paid: Mask) -> Info:
+        """Return the vector info of the worlds in `which`. Those not in `paid` get rewards of 0."""
+
         def columns(values: dict[str, Any]) -> Info:
             return values | {f"_{name}": which for name in values}
 
@@ -170,11 +175,12 @@ class TerrainBatch(Autoreset[Mask]):
         return self._step(actions, self._everyone)
 
     def send(self, actions: NDArray[Any], indices: list[int]) -> None:
-        """A step is too quick to be worth another thread, so it is taken in `recv`."""
+        # A step is too quick to be worth another thread, so it is taken in `recv`.
         self._check_begun()
         self._sent.update(zip(indices, actions.tolist(), strict=True))
 
     def _take_sent(self, indices: list[int]) -> Steps:
+        """Step these worlds with the actions that `send` has stored for them."""
         actions, which = np.zeros(len(self._everyone), int), ~self._everyone
         actions[indices], which[indices] = list(map(self._sent.pop, indices)), True
         return self._step(actions, which)
@@ -204,7 +210,7 @@ class TerrainBatch(Autoreset[Mask]):
         return self._observe(), self._info(self._everyone.copy(), self._everyone)
 
     def apply(self, calls: Sequence[EnvCall]) -> list[Any]:
-        """Each world is copied into an environment of its own for the call, and back afterwards."""
+        # Each world is copied into an environment of its own for the call, and back afterwards.
         for function, arguments in calls:
             if function is setattr and arguments[0] in _SHARED:
                 raise Error(
@@ -225,6 +231,7 @@ class TerrainBatch(Autoreset[Mask]):
         return results
 
     def _copy_into(self, env: GameEnv, index: int) -> None:
+        """Put an environment into the state of one of the batch's worlds."""
         heights, state = self._worlds.heights[index], self._worlds.states[index]
         if env.steps is None:
             env.reset(seed=0)

@@ -35,7 +35,7 @@ _TASK: Any = {
 
 
 def _fits_terrain_batch(manifest: Manifest, options: Mapping[str, Any]) -> bool:
-    """Whether it is a Voxel game with the usual task, whatever the weights of its rewards."""
+    """Return whether this is a Voxel game with the usual task, whatever its reward weights."""
     if not manifest.voxel or any(map(options.get, _SEPARATE)):
         return False
     usual = catalog.shipped_manifest("Voxel/Flat-v0")
@@ -50,6 +50,7 @@ def _call(env: GameEnv, name: str, arguments: tuple[Any, ...], keywords: dict[st
 def _check_alike(
     what: str, games: Sequence[FoundGame], each: Sequence[spaces.Space[Any]], remedy: str
 ) -> None:
+    """Raise `Error` unless all the games have the same space."""
     for game, space in zip(games, each, strict=True):
         if space != each[0]:
             raise Error(
@@ -120,6 +121,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
     def _adopt_action_spaces(
         self, games: list[FoundGame], each: Sequence[spaces.Space[Any]]
     ) -> None:
+        """Set the action space that all games share. Of discrete ones, it is the largest."""
         self._action_counts = None
         self.single_action_space = each[0]
         counts = [int(space.n) for space in each if isinstance(space, spaces.Discrete)]
@@ -132,11 +134,13 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def _open_batch(self) -> Batch:
+        """Return the batch, or raise `Error` if this environment has been closed."""
         if self.closed:
             raise Error("This vector environment has been closed. Make a new one to go on.")
         return self._batch
 
     def _idle_batch(self) -> Batch:
+        """Return the batch, or raise `Error` if it is closed or has steps that await `recv`."""
         if self._sent:
             raise Error(
                 f"Environments {sorted(self._sent)} are still stepping. Call recv() for them first."
@@ -147,7 +151,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         checked = check_actions(self.single_action_space, actions, count)
         if self._action_counts is None:
             return checked
-        # A game with fewer choices takes the rest for its first.
+        # In a game with fewer actions, those beyond its own become action 0.
         return np.where(checked < self._action_counts[which], checked, 0)
 
     def reset(

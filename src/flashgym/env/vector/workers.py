@@ -1,4 +1,4 @@
-"""Where groups of environments run: in processes of their own, or in this one."""
+"""The runners of groups of environments: worker processes, or this process."""
 
 import contextlib
 import itertools
@@ -29,6 +29,8 @@ MAX_WORKERS = 60 if sys.platform == "win32" else 4096  # Windows waits for no mo
 
 
 class InProcess:
+    """A runner that serves all of a pool's requests in this process."""
+
     def __init__(
         self,
         games: list[FoundGame],
@@ -53,6 +55,7 @@ class InProcess:
 def _work(
     connection: Connection, recipe: bytes, buffer: ObservationBuffer, mode: AutoresetMode
 ) -> None:
+    """Serve requests in a worker process, until the parent closes the pipe."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
     games, options = pickle.loads(recipe)
     group = Group(games, options, buffer, mode)
@@ -67,12 +70,15 @@ def _work(
 
 
 def _portable(answer: Any) -> Any:
+    """Return an answer, with any unexpected exception as a `RuntimeError` with its traceback."""
     if isinstance(answer, Exception) and not isinstance(answer, Error):
         return RuntimeError("In a worker process:\n" + "".join(traceback.format_exception(answer)))
     return answer
 
 
 class Processes:
+    """A runner that divides a pool's environments among worker processes."""
+
     def __init__(
         self,
         games: list[FoundGame],
@@ -98,6 +104,7 @@ class Processes:
             self._workers[ours] = process, share
 
     def submit(self, request: WorkerRequest) -> None:
+        """Send each worker the part of a request that concerns its environments."""
         for connection, (_, share) in self._workers.items():
             if arguments := {
                 index: each for index, each in request.arguments.items() if index in share
@@ -108,6 +115,7 @@ class Processes:
                     raise self._death(connection) from None
 
     def collect(self, block: bool) -> Answers:
+        """Return the answers that have arrived. With `block`, wait for at least one."""
         answers: Answers = {}
         connection: Any
         for connection in wait(list(self._workers), None if block else 0):
@@ -118,6 +126,7 @@ class Processes:
         return answers
 
     def _death(self, connection: Any) -> Error:
+        """Return the error that reports a dead worker, with its games and exit status."""
         process, share = self._workers[connection]
         process.join(5)
         status = process.exitcode

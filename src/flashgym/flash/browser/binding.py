@@ -20,7 +20,10 @@ IMPORTS: dict[str, Callable[..., float | None]] = {}
 
 
 def imports(*names: str) -> Callable[[Function], Function]:
-    """Supply these imports. Arguments beyond the function's parameters are ignored."""
+    """Return a decorator that registers a function as the WebAssembly imports with these names.
+
+    Arguments beyond the function's parameters are ignored.
+    """
 
     def register(function: Function) -> Function:
         IMPORTS.update(dict.fromkeys(names, _marshalled(function)))
@@ -30,6 +33,7 @@ def imports(*names: str) -> Callable[[Function], Function]:
 
 
 def _marshalled(function: Callable[..., Any]) -> Callable[..., float | None]:
+    """Wrap a function so that it takes and returns raw WebAssembly values."""
     signature = inspect.signature(function)
     kinds = [parameter.annotation for parameter in signature.parameters.values()][1:]
     result_kind = signature.return_annotation

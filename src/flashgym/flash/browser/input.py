@@ -45,17 +45,21 @@ BUTTONS = dict.fromkeys([*_PHYSICAL, *MOUSE_BUTTONS]).keys()
 
 
 class InputDevices:
+    """The keyboard and mouse of one player, which send their events to the engine."""
+
     def __init__(self, instance: Instance) -> None:
         self._instance = instance
         self._set_mouse_in_stage(False)
         self._send("I", PlayerEvent.FocusGained)
 
     def _send(self, shape: str, *fields: float) -> None:
+        """Send the player an event, whose fields are packed by the `struct` format `shape`."""
         self._instance.check_usable()
         struct.pack_into("<" + shape, self._instance.memory.bytes, control.REQUEST, *fields)
         self._instance.call["event"]()
 
     def key(self, name: str, down: bool, shift: bool) -> None:
+        """Press or release a key. A press also sends its character or its editing command."""
         kind = PlayerEvent.KeyDown if down else PlayerEvent.KeyUp
         if name in _NAMED:
             self._send("IBB6xBB", kind, LogicalKey.Named, _NAMED[name], 0, _PHYSICAL[name])
@@ -75,6 +79,7 @@ class InputDevices:
         self._send("I4xddB", kind, *at, MOUSE_BUTTONS[name])
 
     def move(self, to: Point | None) -> None:
+        """Move the mouse to a point, or off the stage if `to` is None."""
         self._set_mouse_in_stage(to is not None)
         if to is None:
             self._send("I", PlayerEvent.MouseLeave)

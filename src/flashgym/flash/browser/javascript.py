@@ -111,7 +111,10 @@ def discard_timing(page: Page, name: int, name_length: int, mark: int, mark_leng
 
 @imports("get_random_values")
 def fixed_entropy(page: Page, address: int, length: int) -> None:
-    """Only seeds the engine's own tables: a game's chance comes from the machine's seed."""
+    """Fill a buffer with fixed bytes in place of random ones.
+
+    They seed only the engine's own tables: a game's randomness comes from the machine's seed.
+    """
     page.instance.memory.write(address, bytes(index % 251 + 1 for index in range(length)))
 
 
@@ -159,11 +162,13 @@ def length(page: Page, sequence: Any) -> int:
 
 @imports("<Array<_>>::values")
 def iterate(page: Page, array: list[Any]) -> list[Any]:
+    """Return an array's iterator, which is a list of the remaining items in reverse."""
     return array[::-1]
 
 
 @imports("<Iterator<_>>::next")
 def next_item(page: Page, remaining: list[Any]) -> list[Any]:
+    """Return an iterator's next result: a list of one item, or an empty list at the end."""
     return [remaining.pop()] if remaining else []
 
 

@@ -39,7 +39,10 @@ def fetch(page: Page, _window: Any, request: JsObject) -> Promise:
 
 
 def _side_file(page: Page, url: str) -> bytes | None:
-    """The page's own server is the game's folder. Another is a folder in it, named as the host."""
+    """Return the game's file that a URL stands for. If there is none, log a problem.
+
+    The page's own server is the game's folder. Any other is a folder in it, named after the host.
+    """
     wanted, own, package = urlsplit(url), urlsplit(page.settings.url), page.package
     path = "/" + unquote(wanted.path).replace("\\", "/").lstrip("/")
     if (wanted.hostname, wanted.path) == (own.hostname, own.path):
@@ -81,7 +84,7 @@ def header(page: Page, response: JsObject, name: str) -> Text:
 
 @imports("<Response>::array_buffer", "<ReadableStreamDefaultReader>::read")
 def read_body(page: Page, response: JsObject) -> Promise:
-    """All of it at once; an empty chunk ends a stream."""
+    """Return a promise of the whole body at first, and then of the empty chunk that ends it."""
     return page.js.settle(Promise(), response.properties.pop("data", b""))
 
 
@@ -97,5 +100,6 @@ def chunk_value(page: Page, chunk: Any) -> Any:
 
 @imports("<Window>::set_timeout_with_callback")
 def wait_for_player(page: Page, _window: Any, resolver: Resolver) -> int:
+    """Resolve a timeout's promise at once."""
     page.js.settle(resolver.promise, None)
     return 0

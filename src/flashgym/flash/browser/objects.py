@@ -9,7 +9,7 @@ _FIRST_FREE_HANDLE = 1028  # after undefined, null, true and false
 
 
 class JsException(Exception):
-    """Thrown at Ruffle, which must be ready to catch it."""
+    """A JavaScript exception thrown at Ruffle, which must be ready to catch it."""
 
 
 @dataclass(eq=False)
@@ -30,6 +30,8 @@ class Closure:
 
 @dataclass(eq=False)
 class Promise:
+    """A JavaScript promise. `waiting` has the pairs of callbacks for its result and rejection."""
+
     settled: bool = False
     rejected: bool = False
     value: Any = None
@@ -46,7 +48,7 @@ class Resolver:
 
 @dataclass
 class JsState:
-    """Everything on the page that changes."""
+    """The page's mutable state: the table of handles, the task queue, storage and the cursor."""
 
     objects: list[Any] = field(default_factory=lambda: [None, None, True, False])
     free_handles: list[int] = field(default_factory=list)
@@ -55,6 +57,7 @@ class JsState:
     cursor: str = "auto"
 
     def add(self, value: Any) -> int:
+        """Store a value, and return its new handle."""
         if self.free_handles:
             handle = self.free_handles.pop()
             self.objects[handle - UNDEFINED_HANDLE] = value
@@ -66,6 +69,7 @@ class JsState:
         return self.objects[handle - UNDEFINED_HANDLE]
 
     def take(self, handle: int) -> Any:
+        """Return a handle's value, and free the handle."""
         value = self.get(handle)
         if handle >= _FIRST_FREE_HANDLE:
             self.objects[handle - UNDEFINED_HANDLE] = None
@@ -73,11 +77,13 @@ class JsState:
         return value
 
     def settle(self, promise: Promise, value: Any, *, rejected: bool = False) -> Promise:
+        """Resolve or reject a promise, queue its callbacks, and return it."""
         promise.settled, promise.rejected, promise.value = True, rejected, value
         self._wake(promise)
         return promise
 
     def then(self, promise: Promise, resolved: Closure, rejected: Closure) -> None:
+        """Add callbacks to a promise, and queue one at once if it is settled."""
         promise.waiting.append((resolved, rejected))
         if promise.settled:
             self._wake(promise)

@@ -21,12 +21,16 @@ MAX_TASKS_A_FRAME = 10_000
 
 @dataclass(frozen=True)
 class PageSettings:
+    """How the page embeds the movie: its URL, its flashvars and any frame rate override."""
+
     url: str = "http://localhost/game.swf"
     flashvars: dict[str, str] = field(default_factory=dict)
     frame_rate: float | None = None
 
 
 class Page:
+    """The emulated web page around one instance of the engine."""
+
     def __init__(self, instance: Instance, package: Package, settings: PageSettings) -> None:
         self.instance = instance
         self.package = package
@@ -45,6 +49,7 @@ class Page:
         )
 
     def pass_string(self, text: str) -> tuple[int, int]:
+        """Copy a string into newly allocated engine memory, and return its address and length."""
         data = text.encode("utf-8", "replace")
         return self.instance.allocate(data), len(data)
 
@@ -60,6 +65,7 @@ class Page:
             self.release(closure)
 
     def release(self, closure: Closure) -> None:
+        """Drop one reference to a closure, and destroy it if that was the last."""
         closure.references -= 1
         if not closure.references:
             self.instance.call["__wbindgen_destroy_closure"](closure.data, closure.vtable)
@@ -69,12 +75,14 @@ class Page:
         self.trace("Warning: " * is_warning + text)
 
     def trace(self, line: str) -> None:
+        """Add a line to the traces, dropping the oldest beyond the limits."""
         self.traces.append(line)
         self._traced_text += len(line)
         while len(self.traces) > MAX_TRACES or self._traced_text > MAX_TRACED_TEXT:
             self._traced_text -= len(self.traces.popleft())
 
     def _measure_mp3(self, address: int, length: int, duration: int) -> None:
+        """Write an MP3's length in milliseconds to the address `duration`."""
         file = io.BytesIO(self.instance.memory.read(address, length))
         with contextlib.suppress(tinytag.TinyTagException):
             seconds = tinytag.TinyTag.get("sound.mp3", file, tags=False).duration

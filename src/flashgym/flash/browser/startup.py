@@ -16,7 +16,7 @@ _OPTIONS = {"PreferredRenderer": "canvas", "LogLevel": "warn", "OpenUrlMode": "d
 
 
 def start_player(page: Page) -> None:
-    """Leave the page with a player that has the movie loaded, and has run no frame."""
+    """Create the page's player and load the movie, without running a frame."""
     instance, memory = page.instance, page.instance.memory
     instance.provide({name: functools.partial(each, page) for name, each in IMPORTS.items()})
     handle = _build_player(page)

@@ -7,7 +7,11 @@ _ENTRY_OVERHEAD = 500
 
 
 class SizedCache:
-    """Keeps what was used since it last filled up, and what was used the time before."""
+    """A cache of about `size` bytes, in two generations.
+
+    When the new generation is full it becomes the old one, and the previous old one is dropped. A
+    hit in the old generation is copied into the new.
+    """
 
     def __init__(self, size: int) -> None:
         self._generation_size = size // 2

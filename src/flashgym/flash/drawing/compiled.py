@@ -25,6 +25,7 @@ def inner(function: Compilable) -> Compilable:
 
 @inner
 def word(memory: Words, address: int) -> int:
+    """Read a signed 32-bit integer at a byte address."""
     return int(memory[address >> 2])
 
 
@@ -35,22 +36,26 @@ def byte(memory: Words, address: int) -> int:
 
 @inner
 def short(memory: Words, address: int) -> int:
+    """Read a signed 16-bit integer at a byte address."""
     return int(np.int16(word(memory, address) >> 8 * (address & 2)))
 
 
 @inner
 def single(memory: Words, address: int) -> float:
+    """Read a 32-bit float at a byte address."""
     return float(np.int32(memory[address >> 2]).view(np.float32))
 
 
 @inner
 def mix(state: Hash, value: Any) -> Hash:
+    """Return a running hash with one more value mixed in."""
     product = (np.uint64(state) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     return (product ^ product >> np.uint64(29)) + np.uint64(1)
 
 
 @inner
 def mix_words(state: Hash, memory: Words, address: int, size: int) -> Hash:
+    """Return a running hash with `size` bytes of memory mixed in."""
     for offset in range(0, size, 4):
         state = mix(state, word(memory, address + offset))
     return state

@@ -13,6 +13,7 @@ _cache = SizedCache(64 << 20)
 
 
 def remember_decoded_bitmaps(instance: Instance) -> None:
+    """Give an instance the imports through which it stores and reuses decoded bitmaps."""
     memory = instance.memory
 
     def key(source: int) -> tuple[bytes, int, bytes]:

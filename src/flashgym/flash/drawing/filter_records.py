@@ -26,6 +26,7 @@ _MAX_REACH = 1024.0
 
 @inner
 def is_filtered(memory: Words, command: int) -> bool:
+    """Return whether a command is a group with filters."""
     return (
         word(memory, command) == RenderCommand.Blend
         and not word(memory, command + Blend.shader)
@@ -64,7 +65,7 @@ def blur_of(memory: Words, record: int) -> tuple[float, float, float, float, flo
 
 @inner
 def reach(memory: Words, command: int, scale: float) -> float:
-    """How many of the picture's pixels a group's filters can move anything."""
+    """Return how far a group's filters can spread a pixel, in the picture's pixels."""
     total = 0.0
     for record in filter_addresses(memory, command):
         across, down, x, y, _, _ = blur_of(memory, record)
@@ -76,6 +77,7 @@ def reach(memory: Words, command: int, scale: float) -> float:
 
 @inner
 def mix_filters(state: Hash, memory: Words, command: int) -> Hash:
+    """Return a running hash with a group's filters mixed in."""
     for record in filter_addresses(memory, command):
         state = mix_words(state, memory, record, Filter.SIZE)
         item_size = _ITEM_SIZES[word(memory, record)]

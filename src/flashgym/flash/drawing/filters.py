@@ -28,7 +28,7 @@ def filtering_paint(
     scale: tuple[float, float],
     colors: bytes = _SAME_COLORS,
 ) -> skia.Paint:
-    """The filters at these addresses, one after the other, and then a colour transform."""
+    """Return a paint that applies the filters at these addresses in order, then `colors`."""
     descriptions = []
     for record in records:
         kind, items = memory.word(record), b""
@@ -97,7 +97,10 @@ def _convolution(
 def _blur_effect(
     kind: int, fields: bytes, items: bytes, blur: tuple[float, ...], scale: tuple[float, float]
 ) -> skia.ImageFilter | None:
-    """All but the plain blur turn the blurred alpha into colours, and mix those with the source."""
+    """Return the Skia filter for a blur, a glow, a drop shadow or a bevel.
+
+    All but the plain blur turn the blurred alpha into colours, and mix those with the source.
+    """
     across, down, x, y, strength, flags = *blur[:5], int(blur[5])
     blurred = _Filters.Blur(across * scale[0], down * scale[1])
     if kind == Filter.BlurFilter:
@@ -129,6 +132,7 @@ def _blur_effect(
 
 
 def _ramp(kind: int, fields: bytes, items: bytes) -> _Ramp:
+    """Return the colour ramp of a glow, a drop shadow or a bevel."""
     first, second = struct.unpack_from("<II", fields)
     if kind in FILTER_ITEM_SIZES:
         return list(struct.iter_unpack("<IB", items)) or [(0, 0)]
@@ -138,7 +142,7 @@ def _ramp(kind: int, fields: bytes, items: bytes) -> _Ramp:
 
 
 def _colorizer(ramp: _Ramp, places: np.ndarray) -> skia.ColorFilter:
-    """Turns each level of alpha into the colour at its place on the ramp."""
+    """Return a filter that turns each level of alpha into the colour at its place on the ramp."""
     colors, stops = zip(*ramp, strict=True)
     channels = np.array(colors, "<u4").view(np.uint8).reshape(-1, 4).T[::-1]
     tables = [

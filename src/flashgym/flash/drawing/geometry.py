@@ -59,6 +59,7 @@ def apply(matrix: Matrix, x: float, y: float) -> tuple[float, float]:
 
 @inner
 def transform_box(matrix: Matrix, box: Box, margin: float) -> Box:
+    """Return the bounds of a transformed box, grown by `margin`; `NOTHING` if they are absurd."""
     x, y = apply(matrix, (box[0] + box[2]) / 2, (box[1] + box[3]) / 2)
     half_width, half_height = (box[2] - box[0]) / 2, (box[3] - box[1]) / 2
     reach_x = abs(matrix[0]) * half_width + abs(matrix[2]) * half_height + margin
@@ -98,7 +99,7 @@ def contains(outer: Box, within: Box) -> bool:
 
 @inner
 def command_matrix(memory: Words, at: int) -> Matrix:
-    """A command's matrix, in pixels."""
+    """Return the command's matrix at this address, in pixels."""
     return (
         single(memory, at), single(memory, at + 4), single(memory, at + 8), single(memory, at + 12),
         word(memory, at + 16) / TWIPS, word(memory, at + 20) / TWIPS,
@@ -113,14 +114,14 @@ def fill_kind(memory: Words, path: int) -> int:
 
 @inner
 def fill_value(memory: Words, path: int) -> int:
-    """The address of a path's colour, gradient or bitmap matrix."""
+    """Return the address of a path's colour, gradient or bitmap matrix."""
     is_focal = fill_kind(memory, path) == FillStyle.FocalGradient
     return path + ShapePath.style + (0 if is_focal else FillStyle.value)
 
 
 @inner
 def fill_matrix(memory: Words, path: int) -> Matrix:
-    """From a bitmap's pixels, or a gradient of radius 1, to the shape's twips."""
+    """Return the matrix from a bitmap's pixels, or a gradient of radius 1, to the shape's twips."""
     at, scale = fill_value(memory, path), 1 / 65536
     if fill_kind(memory, path) != FillStyle.Bitmap:
         at, scale = at + Gradient.matrix, GRADIENT_RADIUS / 65536
@@ -138,7 +139,7 @@ def is_stroke(memory: Words, path: int) -> bool:
 
 @inner
 def stroke_width(memory: Words, path: int, matrix: Matrix) -> float:
-    """In stage pixels. Flash draws no line thinner than one."""
+    """Return a stroke's width in stage pixels. Flash draws no line thinner than one."""
     flags = short(memory, path + ShapePath.style + LineStyle.flags)
     across, down = abs(matrix[0] + matrix[2]), abs(matrix[1] + matrix[3])
     if flags & LineStyleFlag.NO_H_SCALE:
@@ -152,12 +153,13 @@ def stroke_width(memory: Words, path: int, matrix: Matrix) -> float:
 
 @inner
 def segment_points(verb: int) -> int:
+    """Return the number of points in a path segment with this verb."""
     return max(verb, 1)
 
 
 @inner
 def measure_path(memory: Words, path: int) -> tuple[Hash, Box]:
-    """A hash of the outline and style, and the bounds in twips. Both are kept in the path."""
+    """Return a hash of a path's outline and style, and its bounds in twips, cached in the path."""
     bounds = path + ShapePath.bounds
     if stored_hash(memory, path + ShapePath.hash) == 0:
         state = _style_hash(memory, path)
@@ -181,7 +183,7 @@ def measure_path(memory: Words, path: int) -> tuple[Hash, Box]:
 
 @inner
 def _style_hash(memory: Words, path: int) -> Hash:
-    """Field by field, since padding holds whatever was there before."""
+    """Hash a path's style field by field, since padding holds whatever was there before."""
     style, kind, value = path + ShapePath.style, fill_kind(memory, path), fill_value(memory, path)
     state = mix(np.uint64(kind), short(memory, path + DrawPath.is_fill))
     if is_stroke(memory, path):

@@ -79,6 +79,7 @@ def _layer_paint(kind: int, mode: int) -> skia.Paint:
 
 
 def _set_pen(paint: skia.Paint, pen: int) -> skia.Paint:
+    """Make a paint a stroke, with the cap, join and mitre limit packed in `pen`, and return it."""
     paint.setStyle(_Paint.kStroke_Style)
     paint.setStrokeCap(_CAPS[pen >> LineStyleFlag.START_CAP_SHIFT & 3])
     paint.setStrokeJoin(_JOINS[pen >> LineStyleFlag.JOIN_SHIFT & 3])
@@ -87,6 +88,7 @@ def _set_pen(paint: skia.Paint, pen: int) -> skia.Paint:
 
 
 def _in_time(steps: list[list[int]]) -> Iterator[list[int]]:
+    """Yield the steps, and raise `GameCrash` if drawing them exceeds the time limit."""
     deadline = time.thread_time() + watchdog.TIME_LIMIT
     for first in range(0, len(steps), _FEW_STEPS):
         if time.thread_time() > deadline:
@@ -95,11 +97,15 @@ def _in_time(steps: list[list[int]]) -> Iterator[list[int]]:
 
 
 class Painter:
+    """The executor of planned drawing steps on a Skia canvas."""
+
     def __init__(
         self, memory: LinearMemory, *, antialias: bool = True, reduced: bool = False
     ) -> None:
-        """`reduced`: the picture is smaller than the stage, so no pixel of a bitmap may be
-        skipped."""
+        """Set `reduced` if the picture is smaller than the stage, so that bitmaps are smoothed.
+
+        No pixel of a bitmap is then skipped.
+        """
         self._memory = memory
         self._antialias = antialias
         self._reduced = reduced
@@ -128,7 +134,7 @@ class Painter:
         target: int = 0,
         has_hashes: bool = True,
     ) -> None:
-        """`target` is the texture that is being drawn on, if any."""
+        """Draw a plan from `plan_steps`. `target` is the texture that is being drawn on, if any."""
         steps, details, outlines = plan[0].tolist(), plan[1], plan[2].data
         self._target = target
         path, fill = self._path, self._fill
@@ -181,7 +187,7 @@ class Painter:
     def _filter(
         self, command: int, view: Matrix, margin: int, left: int, top: int, right: int, bottom: int
     ) -> skia.Image:
-        """A filtered group as it appears in this box. What lies within the margin affects it."""
+        """Return the image of a filtered group within a box. `margin` is the filters' reach."""
         memory, (across, _, _, down, x, y) = self._memory, view
         source = np.zeros((bottom - top + 2 * margin, right - left + 2 * margin), np.uint32)
         moved = across, 0.0, 0.0, down, x - left + margin, y - top + margin
@@ -201,8 +207,7 @@ class Painter:
     def _image(
         self, texture: int, colors: int, recoloring: bytes, smoothed: int, details: list[float]
     ) -> tuple[skia.Image, float, float, skia.SamplingOptions]:
-        """Return an image for a texture, how many of its pixels one stands for, and its
-        sampling."""
+        """Return a texture's image, its reduction factors across and down, and its sampling."""
         _, a, b, c, d, *_ = details
         smooth = bool(smoothed) or self._reduced
         shifts = (0, 0)
@@ -221,6 +226,7 @@ class Painter:
     def _draw_shaded(
         self, canvas: skia.Canvas, command: int, path: int, details: list[float]
     ) -> None:
+        """Fill or stroke the current path with a bitmap or a gradient."""
         memory = self._memory
         style, colors = path + ShapePath.style, command + RenderShape.color_transform
         width, a, b, c, d, x, y, pen = details

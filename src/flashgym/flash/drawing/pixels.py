@@ -36,6 +36,7 @@ def transform_color(memory: Words, colors: int, color: int) -> int:
 
 @compiled
 def texture_pixels(memory: Words, texture: int) -> Bitmap:
+    """Return a texture's pixels, as a view of engine memory."""
     start = word(memory, texture + Texture.pixels) >> 2
     width = word(memory, texture + Texture.width)
     height = word(memory, texture + Texture.height)
@@ -44,7 +45,7 @@ def texture_pixels(memory: Words, texture: int) -> Bitmap:
 
 @compiled
 def texture_hash(memory: Words, texture: int) -> Hash:
-    """A hash of the content, kept in the texture until it changes."""
+    """Return a hash of a texture's pixels, cached in the texture until they change."""
     owner = word(memory, texture + Texture.owner)
     # Ruffle reports a change only for a bitmap that is shown as such, and not for a fill.
     if owner and word(memory, owner + BitmapRawData.dirty_state) == DirtyState.CpuModified:

@@ -39,6 +39,7 @@ class _Framebuffer:
         self._items: Records = np.empty(0, ITEM)
 
     def update(self, color: int) -> None:
+        """Redraw the tiles of `picture` that have changed. `color` is the stage's background."""
         items, scopes = build_scene(
             self._memory.array, control.RENDER_CONTEXT, self._view, *self._size, False
         )
@@ -62,6 +63,8 @@ class _Framebuffer:
 
 
 class Renderer:
+    """The renderer of one engine instance: it draws the stage, and into the game's bitmaps."""
+
     def __init__(self, instance: Instance, stage: Size) -> None:
         self._instance = instance
         self._stage = stage
@@ -108,7 +111,7 @@ class Renderer:
         self._fill_holes(target, bitmap)
 
     def _fill_holes(self, texture: int, part: pixels.Bitmap) -> None:
-        """Blend modes and filters can make them in a bitmap that has to be opaque."""
+        """Make `part` opaque if its bitmap must be. Blend modes and filters can leave holes."""
         memory = self._instance.memory
         owner = memory.word(texture + Texture.owner)
         if not memory.bytes[owner + BitmapRawData.transparency]:

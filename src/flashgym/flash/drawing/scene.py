@@ -111,7 +111,7 @@ def command_kind(memory: Words, command: int) -> int:
 
 @inner
 def placement(memory: Words, command: int) -> Matrix:
-    """From the pixels of what a command draws to those of the stage."""
+    """Return the matrix from the pixels of what a command draws to those of the stage."""
     kind = command_kind(memory, command)
     if kind == RenderCommand.RenderShape:
         return command_matrix(memory, command + RenderShape.matrix)
@@ -130,7 +130,7 @@ def placement(memory: Words, command: int) -> Matrix:
 
 @inner
 def extent(memory: Words, command: int) -> Box:
-    """The rectangle that a command without paths draws, before its placement."""
+    """Return the rectangle that a command without paths draws, before its placement."""
     kind, region = command_kind(memory, command), command + RenderBitmap.region
     if kind == RenderCommand.RenderBitmap:
         width = word(memory, region + PixelRegion.x_max) - word(memory, region + PixelRegion.x_min)
@@ -141,7 +141,7 @@ def extent(memory: Words, command: int) -> Box:
 
 @inner
 def _paths(memory: Words, command: int) -> range:
-    """The addresses of a command's paths; a lone 0 for one that draws without any."""
+    """Return the addresses of a command's paths; a lone 0 for one that draws without any."""
     kind = command_kind(memory, command)
     if kind == RenderCommand.RenderShape:
         shape = word(memory, command + RenderShape.shape)
@@ -157,7 +157,7 @@ def _paths(memory: Words, command: int) -> range:
 
 @inner
 def line_width(memory: Words, command: int, path: int) -> float:
-    """In stage pixels; 0 for what is filled."""
+    """Return the width of a stroke in stage pixels, or 0 for a fill."""
     if path:
         return (
             stroke_width(memory, path, placement(memory, command))
@@ -197,6 +197,7 @@ def _measure(memory: Words, command: int, path: int, view: Matrix) -> tuple[Hash
 
 @inner
 def _mix_colors(state: Hash, memory: Words, command: int, path: int) -> Hash:
+    """Return a running hash with an item's colours and texture mixed in."""
     if path:
         state = mix_words(state, memory, command + RenderShape.color_transform, 16)
         texture = word(memory, path + ShapePath.texture)
@@ -263,6 +264,7 @@ def _add_item(
 def _open(
     scopes: Records, index: int, parent: int, kind: int, command: int, limit: Box, state: Hash
 ) -> Any:
+    """Initialise the scope at `index` as a child of `parent`, and return it."""
     scope = scopes[index]
     scope.kind, scope.parent, scope.command, scope.path = kind, parent, command, 0
     scope.hash = mix(mix(scopes[parent].hash, kind), state)
@@ -321,8 +323,11 @@ def _merge_filtered(
 def _survey_mask(
     memory: Words, commands: list[int], index: int, view: Matrix
 ) -> tuple[int, int, int, int, Hash, Box]:
-    """Read up to the end of a mask's outline. Return where that is, how many paths it has, the
-    last one's command, path and hash, and the bounds of them all."""
+    """Scan the commands of a mask's outline, from `index`.
+
+    Return the index after the outline, its number of paths, the last path's command, address and
+    hash, and the bounds of all the paths.
+    """
     count = last_command = last_path = 0
     state, bounds = np.uint64(0), NOTHING
     while index < len(commands):

@@ -30,7 +30,7 @@ def _as_channels(bitmap: pixels.Bitmap) -> Any:
 
 
 def canvas_over(bitmap: pixels.Bitmap) -> skia.Canvas:
-    """The caller must keep the bitmap alive."""
+    """Return a canvas that draws into a bitmap. The caller must keep the bitmap alive."""
     return skia.Canvas(_as_channels(bitmap), _COLOR_TYPE, _PREMULTIPLIED)
 
 
@@ -47,7 +47,7 @@ def split_colors(memory: LinearMemory, colors: int) -> tuple[float, bytes]:
 
 
 def halvings(scale: float) -> int:
-    """How often to halve a bitmap so that drawing it at this scale skips none of its pixels."""
+    """Return how often to halve a bitmap so that drawing it at this scale skips no pixel."""
     return min(max(int(0.4 - math.log2(scale)), 0), 12) if 0 < scale < 1 else 0
 
 
@@ -59,8 +59,10 @@ def texture_image(
     recoloring: bytes,
     copy: bool,
 ) -> skia.Image:
-    """A texture, halved as often as `shifts` says. It may share the engine's memory unless
-    `copy`."""
+    """Return a texture as an image, halved as often as `shifts` says, and recoloured if asked.
+
+    The image may share the engine's memory, unless `copy` is set.
+    """
     if shifts == (0, 0) and not recoloring:
         return image_of(pixels.texture_pixels(memory.array, texture), copy)
     key = pixels.texture_hash(memory.array, texture), shifts, recoloring
@@ -78,7 +80,7 @@ def texture_image(
 def gradient_shader(
     memory: LinearMemory, style: int, colors: int, recoloring: bytes
 ) -> skia.Shader:
-    """The gradient in a fill style, with a radius of 1."""
+    """Return a shader for the gradient in a fill style, with a radius of 1."""
     first = memory.word(style)
     kind = first & 0xFF if first >> 31 else FillStyle.FocalGradient
     gradient, focus = style + FillStyle.value, 0.0

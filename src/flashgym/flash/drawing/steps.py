@@ -110,6 +110,7 @@ def _write_outline(
 
 @inner
 def _outline_size(memory: Words, path: int) -> int:
+    """Return an upper bound on the bytes of a serialised outline."""
     return 24 + 25 * _segment_count(memory, path) & ~3
 
 
@@ -122,7 +123,7 @@ def _describe(
     step: NDArray[np.int64],
     details: NDArray[np.float64],
 ) -> None:
-    """Fill in what an item is painted with."""
+    """Fill in a step's kind, and the colour, pen and matrix that its item is painted with."""
     matrix = multiply(view, placement(memory, command))
     details[0] = line_width(memory, command, path) * math.sqrt(view[0] * view[3])
     pen = word(memory, path + ShapePath.style + LineStyle.flags) if path else _SQUARE_PEN

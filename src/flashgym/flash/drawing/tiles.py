@@ -22,6 +22,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 
 @inner
 def _span(item: Any, shift: int) -> tuple[int, int, int, int]:
+    """Return the left, top, right and bottom of the tiles that an item touches."""
     box = item.box
     if box[0] > box[2]:
         return 0, 0, 0, 0
@@ -47,8 +48,11 @@ def _add_items(hashes: Hashes, items: Records, shift: int) -> None:
 def find_changes(
     items: Records, previous: Records, color: int, shift: int, background: Hashes, picture: Hashes
 ) -> tuple[int, Flags, int, Flags, int]:
-    """Bring both grids of hashes up to date. Return the number of items in the background, then
-    the tiles to draw again and their number, first for the background and then for the picture."""
+    """Update both grids of hashes, and find the tiles that must be drawn again.
+
+    Return the number of items in the background, then a mask of the tiles to draw and their count,
+    first for the background and then for the picture.
+    """
     split = 0
     while split < min(len(items), len(previous)) and items[split].hash == previous[split].hash:
         split += 1
@@ -73,6 +77,7 @@ def find_changes(
 
 @inner
 def touches(item: Any, tiles: Flags, shift: int) -> bool:
+    """Return whether an item's box overlaps any flagged tile. A tile's side is 2**shift pixels."""
     left, top, right, bottom = _span(item, shift)
     for y in range(top, bottom):
         for x in range(left, right):

@@ -22,13 +22,15 @@ _AVM1_ROOT = re.compile(r"_root|_global|_level\d+")
 
 
 class VariableAccess:
+    """Access by path to the variables of one movie, in either virtual machine."""
+
     def __init__(
         self,
         instance: Instance,
         movie: Movie,
         rolled_back: Callable[[], AbstractContextManager[None]],
     ) -> None:
-        """Whatever the game does inside an `rolled_back()` block must be undone at its end."""
+        """Take `rolled_back`, a context manager that undoes what the game does in its block."""
         self._instance = instance
         self._rolled_back = rolled_back
         self._avm1 = Avm1Heap(instance)
@@ -50,8 +52,11 @@ class VariableAccess:
                 heap.scripts_allowed = False
 
     def _observer(self, look: Callable[[], T]) -> Callable[[], T]:
-        """Make `look` harmless. A getter that is the game's own script could change anything, so
-        once one turns up, each look is made on a snapshot that is then thrown away."""
+        """Wrap the reader `look` so that it cannot change the game.
+
+        A getter that is the game's own script could change anything. So once one turns up, each
+        read is rolled back afterwards.
+        """
         needs_scripts = False
 
         def observe() -> T:
@@ -68,6 +73,7 @@ class VariableAccess:
         return observe
 
     def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
+        """Return a function that reads these paths, giving `ABSENT` for any that is missing."""
         parsed = [parse_path(path) for path in paths]
         heaps = {self._heap_of(names) for names in parsed}
         if len(heaps) > 1:
@@ -89,6 +95,7 @@ class VariableAccess:
         return self._observer(look)
 
     def _explain(self, names: Names) -> str | None:
+        """Return why a path does not exist, or None if it does."""
         heap = self._heap_of(names)
         if heap is not self._heaps[0] and not heap.roots():
             hint = "in ActionScript 3 the main timeline is called root."
@@ -119,6 +126,7 @@ class VariableAccess:
                 )
 
     def listing(self, under: str | None) -> dict[str, Value]:
+        """Return the variables at or below the path `under`, or all of them, by path."""
         return self._observer(lambda: self._list(None if under is None else parse_path(under)))()
 
     def _list(self, names: Names | None) -> dict[str, Value]:

@@ -50,11 +50,13 @@ _HEADER = struct.Struct("<I4xI")
 
 
 class Avm1Heap(Heap):
+    """The objects of AVM1, the virtual machine of ActionScript 1 and 2."""
+
     def _root_clip(self) -> int:
         return self.instance.call["avm1_root"](DisplayObject.Stage, self.stage)
 
     def _request(self, paths: list[tuple[int, Names]]) -> bytes | None:
-        """All of a request but its header, or None if it is too large for one call."""
+        """Return a lookup request without its header, or None if it is too large for one call."""
         size = sum(Avm1Path.names + AvmStringRepr.SIZE * len(names) for _, names in paths)
         table, characters = bytearray(), bytearray()
         for start, names in paths:
@@ -73,6 +75,7 @@ class Avm1Heap(Heap):
         return bytes(table + characters)
 
     def _finder(self, paths: list[tuple[int, Names]]) -> Callable[[], list[Found | Missing]]:
+        """Return a function that looks up paths, each from an object's address (0 for the root)."""
         request, memory = self._request(paths), self.memory
         if request is None:
             if not (half := len(paths) // 2):
@@ -129,13 +132,14 @@ class Avm1Heap(Heap):
         return [*roots, *self.names(roots["_root"])]
 
     def _properties(self, owner: Reference) -> Iterator[tuple[str, int]]:
-        """The name and address of each property that the game has made."""
+        """Yield the name and address of each property that the game has made."""
         memory = self.memory
         for entry in memory.items(owner.address + ObjectData.properties, Avm1Property.SIZE):
             if not memory.bytes[entry + Avm1Property.attributes] & Attribute.DONT_ENUM:
                 yield memory.avm_string(memory.word(entry + Avm1Property.name)), entry
 
     def _display_names(self, owner: Reference) -> list[str]:
+        """Return the names of a display object's listed built-in properties and its children."""
         names = list(_BUILT_IN.get(owner.kind, ()))
         if owner.kind == NativeObject.MovieClip:
             clip = self.memory.word(owner.address + ObjectData.native)
@@ -176,7 +180,7 @@ class Avm1Heap(Heap):
                 yield name, found
 
     def _has_data(self, function: Reference) -> bool:
-        """Classes are functions, and hold their static variables."""
+        """Return whether a function has properties, as a class has its static variables."""
         return any(name != "prototype" for name, _ in self._properties(function))
 
     def is_array(self, owner: Reference) -> bool:

@@ -65,13 +65,15 @@ def _is_index(name: str) -> bool:
 
 
 def _names_taken(full_name: Names, names: Names) -> int:
-    """How many of a path's first names stand for this class."""
+    """Return how many of a path's first names stand for this class; 0 if none."""
     return (
         len(full_name) if names[: len(full_name)] == full_name else int(names[0] == full_name[-1])
     )
 
 
 class Avm2Heap(Heap):
+    """The objects of AVM2, the virtual machine of ActionScript 3."""
+
     def __init__(self, instance: Instance) -> None:
         super().__init__(instance)
         self._hints: dict[tuple[int, str], int] = {}
@@ -91,12 +93,14 @@ class Avm2Heap(Heap):
     # Hash tables. Their entries lie below their control bytes, in reverse order.
 
     def _entries(self, table: int, size: int) -> Iterator[tuple[int, int]]:
+        """Yield the bucket index and the address of each entry of a hash table."""
         controls, mask = self.memory.word(table), self.memory.word(table + RawTable.bucket_mask)
         for index, tag in enumerate(bytes(self.memory.read(controls, mask + 1 if mask else 0))):
             if tag < 0x80:
                 yield index, controls - (index + 1) * size
 
     def _entry(self, table: int, size: int, key_of: Callable[[int], str | None], name: str) -> int:
+        """Return the address of the entry called `name`, or 0. Its last bucket is tried first."""
         words = self.memory.words
         controls, mask = words[table >> 2], words[(table >> 2) + 1]
         index = self._hints.get((table, name), mask + 1)
@@ -131,13 +135,14 @@ class Avm2Heap(Heap):
         )
 
     def _trait(self, entry: int) -> tuple[int, int, int]:
-        """Namespace, kind and slot. Of several with one name, the first is the subclass's."""
+        """Return a trait's namespace, kind and slot. Of several with one name, the subclass's."""
         words, first = self.memory.words, (entry + TraitEntry.items) >> 2
         if words[(entry + TraitEntry.len) >> 2] > 2:  # no longer stored in place
             first = words[first] >> 2
         return words[first], words[first + 1], words[first + 2]
 
     def _elements(self, owner: Reference) -> range:
+        """Return the addresses of the elements of a vector or a dense array."""
         memory, address = self.memory, owner.address
         if owner.kind == Avm2Object.VectorObject:
             return memory.items(address + VectorObjectData.storage, AvmValue.SIZE)
@@ -148,12 +153,14 @@ class Avm2Heap(Heap):
         return range(0)
 
     def _display(self, owner: Reference) -> Reference | None:
+        """Return the display object behind a script object, or None."""
         if owner.kind != Avm2Object.StageObject:
             return None
         at = owner.address + StageObjectData.display_object
         return Reference(self.memory.word(at), self.memory.word(at + DisplayObject.data))
 
     def _object_of(self, display: Reference) -> Reference | None:
+        """Return the script object of a display object, or None."""
         kind, address = display
         if kind not in AVM2_OBJECTS:
             return None
@@ -170,8 +177,11 @@ class Avm2Heap(Heap):
         return display_children(self.memory, *display) if display else []
 
     def _locate(self, owner: Reference, name: str, guards: list[int]) -> int:
-        """The address of a member that is stored as a value, or 0. It stays there for as long as
-        the words added to `guards` stay the same."""
+        """Return the address of a member that is stored as a value, or 0.
+
+        The address holds for as long as the words whose addresses are added to `guards` stay the
+        same.
+        """
         memory = self.memory
         if _is_index(name) and self.is_array(owner):
             elements = self._elements(owner)
@@ -204,7 +214,7 @@ class Avm2Heap(Heap):
         return self._trait(entry) if entry else None
 
     def _compute(self, owner: Reference, name: str) -> Found | Missing:
-        """A member that has no address: a getter, a child, or an element of a sparse array."""
+        """Return a member that has no address: a getter, a child or a sparse array's element."""
         if trait := self._find_trait(owner, name):
             return _ABSENT if trait[1] == Avm2Property.Method else self._get(owner, trait[0], name)
         if owner.kind == Avm2Object.ArrayObject and _is_index(name) and not self._elements(owner):
@@ -216,6 +226,7 @@ class Avm2Heap(Heap):
         return _ABSENT
 
     def _public(self) -> int:
+        """Return the address of the public namespace."""
         stage = self._stage()
         trait = stage and self._find_trait(stage, "x")
         assert trait
@@ -226,6 +237,7 @@ class Avm2Heap(Heap):
         return value + struct.pack("<II8xII", 1, namespace, name, 0)
 
     def _get(self, owner: Reference, namespace: int, name: str) -> Found | Missing:
+        """Ask the engine for a property's value, which may run a getter."""
         at = control.REQUEST + Avm2Request.value
         string, characters = encode_avm_string(name, at + AvmStringRepr.SIZE)
         self.memory.write(
@@ -249,7 +261,7 @@ class Avm2Heap(Heap):
         return self._object_of(root or children[0]) if children else None
 
     def _full_name(self, item: int) -> Names:
-        """The package and name of the class at this address in the engine's list."""
+        """Return the package and name of the class at this address in the engine's list."""
         memory = self.memory
         definition = memory.word(memory.word(item) + ClassObjectData.class_)
         namespace = memory.word(definition + ClassData.namespace)
@@ -260,15 +272,17 @@ class Avm2Heap(Heap):
         )
 
     def _classes(self) -> Iterator[tuple[Names, int]]:
-        """The full name of each of the game's classes, and its place in the engine's list."""
+        """Yield the full name of each of the game's classes, and its index in the engine's list."""
         for index, item in enumerate(self.memory.items(control.CLASSES, 4)):
             full = self._full_name(item)
             if not (full[0] in _ENGINE_PACKAGES and full[1:]):
                 yield full, index
 
     def _class(self, names: Names) -> tuple[Reference, int] | None:
-        """The class that a path starts with, in full or by its last name, and the names it
-        takes."""
+        """Return the class that a path starts with, and the number of names that this takes.
+
+        A class is named in full, or by its last name if that is unambiguous.
+        """
         items, key = self.memory.items(control.CLASSES, 4), ".".join(names)
         index = self._hints.get((0, key), len(items))
         if index >= len(items) or not _names_taken(self._full_name(items[index]), names):
@@ -290,6 +304,7 @@ class Avm2Heap(Heap):
         return Reference(Avm2Object.ClassObject, self.memory.word(items[index])), taken
 
     def _start(self, names: Names) -> tuple[Reference | None, int]:
+        """Return the object that a path starts from, and the number of names that this takes."""
         if names[0] == "root":
             return self._root(), 1
         if names[0] == "stage":
@@ -297,8 +312,11 @@ class Avm2Heap(Heap):
         return self._class(names) or (self._root(), 0)
 
     def _trace(self, names: Names, guards: list[int]) -> Callable[[], Found | Missing]:
-        """Follow a path as far as it is stored, and return a quick way to finish it. That holds
-        while the words added to `guards` stay the same, and no object has been freed."""
+        """Follow a path as far as it is stored, and return a function that quickly finishes it.
+
+        The function is valid while the words added to `guards` stay the same, and no object has
+        been freed.
+        """
         start, taken = self._start(names)
         if not start:
             return lambda: self._finish(*self._start(names), names)
@@ -317,6 +335,7 @@ class Avm2Heap(Heap):
         return lambda: owner
 
     def _finish(self, found: Found | Missing, taken: int, names: Names) -> Found | Missing:
+        """Follow the rest of a path from `found`, the value of its first `taken` names."""
         if found is None:
             return _ABSENT
         for position in range(taken, len(names)):

@@ -41,7 +41,7 @@ Names: TypeAlias = tuple[str, ...]
 
 
 def as_number(number: float) -> int | float:
-    """ActionScript makes no difference between 3 and 3.0."""
+    """Return a whole number as an int: ActionScript makes no difference between 3 and 3.0."""
     return int(number) if number.is_integer() and abs(number) <= 2**53 else number
 
 
@@ -71,20 +71,22 @@ class Heap(ABC):
 
     @abstractmethod
     def finder(self, paths: list[Names]) -> Callable[[], list[Found | Missing]]:
-        """Return a function that follows these paths, and raises `ScriptNeeded` rather than run
-        one."""
+        """Return a function that looks up these paths.
+
+        Unless `scripts_allowed` is set, it raises `ScriptNeeded` rather than run a script.
+        """
 
     @abstractmethod
     def roots(self) -> dict[str, Reference]:
-        """The objects that paths start from, by name."""
+        """Return the objects that paths start from, by name."""
 
     @abstractmethod
     def members(self, owner: Reference) -> Iterator[tuple[str, Found]]:
-        """What is worth listing of an object, found without running any script."""
+        """Yield the names and values worth listing of an object, without running any script."""
 
     @abstractmethod
     def names(self, owner: Reference) -> list[str]:
-        """The names that a mistyped one may have meant."""
+        """Return an object's member names, as suggestions for a mistyped one."""
 
     @abstractmethod
     def is_array(self, owner: Reference) -> bool: ...
@@ -97,7 +99,7 @@ class Heap(ABC):
         return self.finder([names])()[0]
 
     def export(self, found: Found, nesting: int = 0) -> Value:
-        """A value as users get it."""
+        """Convert a value for users: an array to a list, an object to a dict of plain members."""
         if not isinstance(found, Reference):
             return found
         members = self.members(found)
@@ -112,7 +114,11 @@ class Heap(ABC):
         return {name: each for name, each in members if not isinstance(each, Reference | None)}
 
     def list_below(self, starts: dict[str, Reference]) -> dict[str, Value]:
-        """Breadth first, so that each variable is listed once, under one of its shortest paths."""
+        """Return the plain variables that can be reached from these objects, by path.
+
+        The search is breadth first, so each variable is listed once, under one of its shortest
+        paths.
+        """
         listed: dict[str, Value] = {}
         queue, seen = collections.deque(starts.items()), set(starts.values())
         while queue and len(listed) < MAX_LISTED:
@@ -128,6 +134,7 @@ class Heap(ABC):
         return listed
 
     def explain(self, names: Names, missing: Missing) -> str:
+        """Return a message that says why a path does not exist."""
         start = f"There is no variable {format_path(names)}"
         if not self.roots():
             return f"{start}: the movie has not made its main timeline."
@@ -141,9 +148,10 @@ class Heap(ABC):
 
     @abstractmethod
     def first_names(self) -> list[str]:
-        """The names that a path may start with."""
+        """Return the names that a path may start with."""
 
     def new_string(self, text: str) -> int:
+        """Create a string in the engine, and return its address."""
         data = text.encode("utf-8", "replace")
         address = self.instance.allocate(data)
         string = self.instance.call["new_string"](address, len(data))
@@ -151,9 +159,10 @@ class Heap(ABC):
         return string
 
     def ask(self, export: str) -> None:
+        """Call one of the engine's readers. Raise `ScriptNeeded` if it needs a forbidden script."""
         if self.instance.call[export](not self.scripts_allowed):
             raise ScriptNeeded
 
 
 class ScriptNeeded(Exception):
-    """A variable's getter is one of the game's own scripts."""
+    """The signal that a variable's getter is one of the game's own scripts."""

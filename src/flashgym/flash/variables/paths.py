@@ -12,6 +12,7 @@ _STEP = re.compile(rf'\.({_PLAIN_NAME})|\[\s*([0-9]+)\s*\]|\[\s*("(?:[^"\\]|\\.)
 
 
 def parse_path(path: str) -> tuple[str, ...]:
+    """Split a path into its names. An index becomes a name of digits."""
     if not isinstance(path, str) or len(path) > MAX_PATH_LENGTH:
         raise Error(f"A variable's path must be a text of at most {MAX_PATH_LENGTH} characters.")
     text = path.strip() if path.lstrip().startswith("[") else "." + path.strip()
@@ -32,6 +33,7 @@ def parse_path(path: str) -> tuple[str, ...]:
 
 
 def extend_path(path: str, name: str) -> str:
+    """Return a path with one more name, as an index, after a dot or in quotes."""
     if re.fullmatch("0|[1-9][0-9]*", name):
         return f"{path}[{name}]"
     if re.fullmatch(_PLAIN_NAME, name):

@@ -16,13 +16,13 @@ def is_url(text: str) -> bool:
 
 
 def describe_status(answer: "httpx2.Response") -> str:
-    """As in `404, not found`. Many servers send the number alone."""
+    """Return a status as in `404, not found`. Many servers send the number alone."""
     known = {each.value: f", {each.phrase.lower()}" for each in http.HTTPStatus}
     return f"{answer.status_code}{known.get(answer.status_code, '')}"
 
 
 def download(url: str, limit: int) -> bytes:
-    """Return the whole file, which may have so many bytes at most."""
+    """Return the whole file at `url`, or raise `Error` if it has more than `limit` bytes."""
     import httpx2  # which would slow every command that downloads nothing
 
     if not is_url(url):

@@ -1,4 +1,4 @@
-"""Bring games into the user's library. Each is whole, or else not there, whenever it is stopped."""
+"""Import games into the user's library. An interruption leaves each game complete or absent."""
 
 import dataclasses
 import hashlib
@@ -34,6 +34,8 @@ Status = Literal["imported", "already there", "failed", "not a game"]
 
 @dataclass(frozen=True)
 class ImportResult:
+    """The outcome of importing one source."""
+
     source: str
     status: Status
     id: str | None = None
@@ -49,6 +51,7 @@ def import_games(given: str | Path) -> list[ImportResult]:
 
 
 def wanted_file(name: str) -> GameFile:
+    """Return the name and hashes of the file that a shipped or Gym Retro game needs."""
     game_id = find_listed(name).id
     if folder := installed.integrations().get(game_id):
         return integrations.read_integration(Path(folder)).game
@@ -58,6 +61,7 @@ def wanted_file(name: str) -> GameFile:
 
 
 def import_source(source: Source, wanted: GameFile | None = None) -> ImportResult:
+    """Import one source, reporting any `Error` in the result. `wanted` has the hashes to expect."""
     try:
         manifest, name, files, note = None, source.name, {}, None
         if source.manifest:
@@ -86,7 +90,7 @@ def import_source(source: Source, wanted: GameFile | None = None) -> ImportResul
 
 
 def start_files(manifest: Manifest) -> list[str]:
-    """Those that must go wherever the manifest goes."""
+    """Return the state and replay files that a manifest starts from, which must travel with it."""
     names = {start.file for start in (manifest.start, *manifest.states.values()) if start.file}
     for name in names:
         if not re.fullmatch(r"([\w -][\w. -]*/)*[\w. -]+\.(state|replay)", name, re.IGNORECASE):
@@ -97,7 +101,7 @@ def start_files(manifest: Manifest) -> list[str]:
 
 
 def _identify(label: str, name: str, data: bytes, manifest: Manifest | None) -> store.LibraryEntry:
-    """Its id is only the kind of game so far."""
+    """Return a library entry for a game's file, whose `id` is only the kind, such as `Flash`."""
     if is_cartridge(name):
         suffix = integrations.known_suffix(data)
         cartridge = open_cartridge(data, f"rom{suffix}" if suffix in SYSTEMS else name, label)
@@ -112,7 +116,7 @@ def _identify(label: str, name: str, data: bytes, manifest: Manifest | None) -> 
 
 @dataclass(frozen=True)
 class _Arrival:
-    """A game's file with all that comes along, on its way into the library."""
+    """A game that is being imported: its file, its manifest and the files that come with it."""
 
     found: store.LibraryEntry
     data: bytes
@@ -121,7 +125,7 @@ class _Arrival:
     manifest_text: bytes = b""
 
     def _has_same_manifest(self, database: sqlite3.Connection, entry: store.LibraryEntry) -> bool:
-        """Or had, before the user edited the library's copy."""
+        """Return whether an entry has this manifest, or had it before the user edited its copy."""
         key = entry.folder_name, hashlib.sha256(self.manifest_text).hexdigest()
         query = "SELECT 1 FROM imported_manifests WHERE folder = ? AND sha256 = ?"
         try:
@@ -131,7 +135,7 @@ class _Arrival:
             return False
 
     def fits(self, database: sqlite3.Connection, entry: store.LibraryEntry) -> bool:
-        """Whether it is that task, or adds to it and contradicts it in nothing."""
+        """Return whether this import matches an entry's task, or only adds to it."""
         for name, content in self.files.items():
             if (path := entry.folder / name).exists() and read_game_file(path) != content:
                 return False
@@ -144,7 +148,7 @@ class _Arrival:
         return not entry.id or (self.manifest.id or entry.id).lower() == entry.id.lower()
 
     def write_missing(self, database: sqlite3.Connection, entry: store.LibraryEntry) -> bool:
-        """Return whether the task lacked anything."""
+        """Write the files that an entry's folder lacks, and return whether there were any."""
         files = self.files | {entry.file_name: self.data}
         if any(name.startswith(f"{store.SIDE_FILES}/") for name in files):
             files[store.MOVIE_AMONG_SIDE_FILES] = self.data  # last, since it puts the rest to use
@@ -158,7 +162,10 @@ class _Arrival:
         return bool(missing)
 
     def add_task(self, database: sqlite3.Connection, game_id: str) -> store.LibraryEntry:
-        """It gets a new folder, or one that still has its manifest from before a removal."""
+        """Add this import to the library as a new task, and return its entry.
+
+        It gets a new folder, or one that still has its manifest from before a removal.
+        """
         taken = {
             each.copy for each in store.select(database, "WHERE sha256 = ?", self.found.sha256)
         }
@@ -184,9 +191,10 @@ def add_game(
     files: dict[str, bytes] | None = None,
     side_files: dict[str, bytes] | None = None,
 ) -> ImportResult:
-    """Nothing in the library is replaced. What differs from its tasks on this file becomes another.
+    """Add a game's file to the library, with its manifest and other files.
 
-    `files` are those of the manifest's starts, and a cartridge's symbols.
+    Nothing in the library is replaced: an import that conflicts with the existing tasks on this
+    file becomes a new task. `files` are those of the manifest's starts, and a cartridge's symbols.
     """
     manifest = None if manifest_text is None else parse_manifest(manifest_text, label)
     found = _identify(label, name, data, manifest)

@@ -32,6 +32,8 @@ SideFileName = Annotated[str, StringConstraints(pattern=r"^([^./\\:\x00][^/\\:\x
 
 
 class RepositoryGame(Schema):
+    """One game in a repository's index, with the hashes of its files."""
+
     id: GameId
     title: str
     labels: list[str]
@@ -42,6 +44,8 @@ class RepositoryGame(Schema):
 
 
 class RepositoryIndex(Schema):
+    """The contents of a repository's `index.json`."""
+
     format: Count
     games: list[RepositoryGame]
 
@@ -53,9 +57,10 @@ def _hash(data: bytes) -> str:
 def publish(
     folder: Path, labels: Sequence[str], report: Report
 ) -> tuple[list[RepositoryGame], dict[str, list[str]]]:
-    """Return what is offered, and by game the files of its folder that are not.
+    """Write the imported Flash games that have these labels into `folder`, as a repository.
 
-    A game's folder may hold its owner's notes, so only files that it may load are passed on.
+    Return the published games, and by game id the side files that were left out. A game's folder
+    may hold its owner's notes, so only files that the game may load are published.
     """
 
     def put(data: bytes) -> str:
@@ -65,7 +70,7 @@ def publish(
 
     if (index := folder / INDEX).exists():
         _parse_index(index.read_bytes(), str(index))  # or it is not ours to replace
-    # A cartridge is seldom the user's to pass on.
+    # Users seldom have the right to distribute a cartridge.
     movies = {entry.sha256 for entry in store.entries() if not entry.sha1}
     games = [
         each for each in list_games(labels) if each.status == "imported" and each.sha256 in movies
@@ -110,12 +115,15 @@ def _parse_index(data: bytes, source: str) -> RepositoryIndex:
 
 
 class Repository:
+    """A game repository on a web server. `offers` lists its games."""
+
     def __init__(self, url: str) -> None:
         self._url = url.strip().removesuffix(INDEX).rstrip("/")
         index = f"{self._url}/{INDEX}"
         self.offers = _parse_index(download(index, MAX_INDEX_SIZE), index).games
 
     def choose(self, ids: Sequence[str], labels: Sequence[str]) -> list[RepositoryGame]:
+        """Return the games with these ids, or all if none is given, that have all the labels."""
         by_id = {offer.id.lower(): offer for offer in self.offers}
         for name in ids:
             if name.lower() not in by_id:
@@ -129,11 +137,12 @@ class Repository:
         ]
 
     def pull(self, offer: RepositoryGame) -> ImportResult:
+        """Download a game and import it. An `Error` is reported in the result."""
         try:
             entry = store.by_hash(offer.sha256, offer.id)
 
             def get(sha256: str, path: str, limit: int = MAX_FILE_SIZE) -> bytes:
-                """`path` is where the library would have it already."""
+                """Return a file from `path` in the library if its hash matches, or download it."""
                 own = (
                     entry
                     and (entry.folder / path).is_file()

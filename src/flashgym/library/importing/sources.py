@@ -28,18 +28,21 @@ _SUFFIXES = (".swf", *_GUESSES, *cartridges.SUFFIXES)
 
 @dataclass(frozen=True)
 class Source:
+    """A file that may be a game, with a function that reads it and what was found beside it."""
+
     label: str  # for messages
     name: str  # of the file, which a new game is named after
     read: Callable[[], bytes]
     manifest: Path | None = None
     is_guess: bool = False
-    """It was lying in a folder, and may be a zip or a program that is no game."""
+    """Whether it was found by its suffix alone, in a folder or a zip, and so may be no game."""
     symbols: Path | None = None
     owns_folder: Path | None = None
-    """Its path, if the files beside it are its side files."""
+    """The game's path, if the files beside it are its side files."""
 
 
 def find_sources(given: str) -> Iterator[Source]:
+    """Yield the possible games in a file, a folder, a zip, a manifest or a URL."""
     if is_url(given):
         name = posixpath.basename(unquote(urlsplit(given).path))
         yield from _unpacked(Source(given, name, lambda: download(given, MAX_FILE_SIZE)))
@@ -69,7 +72,7 @@ def _in_folder(root: Path) -> Iterator[Source]:
 
 
 def _find_owner(games: list[Path]) -> Path | None:
-    """The movie, or else the projector, that has their folder to itself. It is as in a zip."""
+    """Return the main movie, or else projector, of a folder, chosen as in a zip; or None."""
     movies = [
         each for each in games if each.suffix.lower() not in (*_GUESSES, *cartridges.SUFFIXES)
     ]
@@ -91,6 +94,8 @@ def _starts_like_a_movie(path: Path) -> bool:
 
 
 def _described_by(manifest: Path) -> Source:
+    """Return the source of the game that a manifest names."""
+
     def game_file() -> Path:
         return named_in(manifest.parent, read_manifest(manifest).game.file)
 
@@ -122,6 +127,7 @@ def _from_file(path: Path, is_guess: bool, owns_folder: bool = False) -> Iterato
 
 
 def _unpacked(source: Source) -> Iterator[Source]:
+    """Return the sources in a download: the games in it if it is a zip, or else itself."""
     if not source.name.lower().endswith(".zip"):
         return iter([source])
     source = Source(source.label, source.name, functools.cache(source.read))
@@ -133,7 +139,10 @@ def _unpacked(source: Source) -> Iterator[Source]:
 
 
 def _members(source: Source, file: Path | io.BytesIO) -> Iterator[Source]:
-    """A zip with one main movie is a game with its side files. Any other is a collection."""
+    """Yield the games in a zip.
+
+    A zip with one main movie is a game with its side files. Any other is a collection.
+    """
     try:
         archive = Archive(file, source.label)
     except Error:
@@ -172,7 +181,7 @@ def _members(source: Source, file: Path | io.BytesIO) -> Iterator[Source]:
 
 
 def _repack(archive: Archive, movie: str) -> bytes:
-    """A movie that has a folder to itself keeps what lies there."""
+    """Return a zip of a movie's folder in an archive, or just the movie if it is alone there."""
     prefix, data = posixpath.dirname(movie) + "/", io.BytesIO()
     names = [name for name in archive.names() if name.startswith(prefix)]
     if names == [movie]:

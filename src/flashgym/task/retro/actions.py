@@ -14,7 +14,10 @@ _MOST_CHOICES = 100_000
 
 
 def filtered(buttons: Sequence[str], groups: Sequence[Sequence[Sequence[str]]]) -> Actions:
-    """A switch for each button. Groups and combinations are ordered by their bit masks."""
+    """Return Gym Retro's filtered actions: a bit for each button, limited to the groups given.
+
+    Groups and combinations are ordered by their bit masks.
+    """
     bits = {name.lower(): 1 << index for index, name in enumerate(buttons) if name}
 
     def mask(names: Sequence[str]) -> int:
@@ -33,7 +36,7 @@ def filtered(buttons: Sequence[str], groups: Sequence[Sequence[Sequence[str]]]) 
 
 
 def in_mode(actions: Actions | None, mode: object) -> Actions:
-    """`mode` is a name, or a member of stable-retro's `Actions`."""
+    """Convert filtered actions to `mode`, a name or a member of stable-retro's `Actions`."""
     name = str(getattr(mode, "name", mode)).lower()
     if name not in MODES:
         raise Error(f"use_restricted_actions has no mode {mode!r}. {suggest(name, MODES)}")

@@ -32,48 +32,66 @@ _OPS = {
 
 
 class _Datum(Schema):
+    """One variable in a data.json."""
+
     address: Whole
     type: str
     mask: int | None = None
 
 
 class _Data(Schema):
+    """The contents of a data.json."""
+
     info: dict[str, _Datum]
 
 
 class _Measure(Schema):
+    """How a scenario measures a variable: by its value or its change, then through an operator."""
+
     measurement: Annotated[Literal["absolute", "delta"], AnyCase] | None = None
     op: Annotated[str, AnyCase] | None = None
     reference: int = 0
 
 
 class _Paid(_Measure):
+    """A measured variable in a scenario's reward, with its weights for gains and losses."""
+
     reward: Number = 0
     penalty: Number = 0
 
 
 class _Time(Schema):
+    """A scenario's reward for each frame."""
+
     reward: Number = 0
     penalty: Number = 0
 
 
 class _Reward(Schema):
+    """The `reward` table of a scenario."""
+
     variables: dict[str, _Paid] = {}
     time: _Time = _Time()
     script: str | None = None
 
 
 class _Node(Schema):
+    """A group of end conditions, of which any or all must hold."""
+
     variables: dict[str, _Measure] = {}
     nodes: dict[str, "_Node"] = {}
     condition: Annotated[Literal["any", "all"], AnyCase] = "any"
 
 
 class _Done(_Node):
+    """The `done` table of a scenario."""
+
     script: str | None = None
 
 
 class _Scenario(Schema):
+    """The contents of a scenario.json."""
+
     reward: _Reward | None = None
     rewards: list[_Reward] = []
     done: _Done = _Done()
@@ -91,14 +109,14 @@ def _read_json(path: Path) -> Any:
 
 
 def variable_name(name: str) -> str:
-    """Gym Retro's names are free text, and ours go into formulas."""
+    """Turn a Gym Retro variable's name, which is free text, into one that formulas can use."""
     name = re.sub(r"\W", "_", name.strip(), flags=re.ASCII)
     name = name if name[:1].isalpha() else f"v{name}"
     return f"{name}_" if keyword.iskeyword(name) or name in RESERVED_NAMES else name
 
 
 def read_data(path: Path) -> dict[str, str]:
-    """The path of each variable."""
+    """Return the path of each variable in a data.json, by name."""
     return {
         variable_name(name): f"0x{each.address:X}:{each.type}"
         + ("" if each.mask is None else f"&0x{each.mask % 2**64:X}")
@@ -107,7 +125,7 @@ def read_data(path: Path) -> dict[str, str]:
 
 
 def read_default_state(path: Path) -> str | None:
-    """Of a metadata.json, which may hold anything else besides."""
+    """Return the default state's name from a metadata.json, ignoring its other keys; or None."""
     match _read_json(path):
         case {"default_player_state": [str() as name, *_]} | {"default_state": str() as name}:
             return name.removesuffix(".state")
@@ -115,10 +133,13 @@ def read_default_state(path: Path) -> str | None:
 
 
 class _Translator:
+    """The translator of a scenario's rewards and end conditions into a manifest's formulas."""
+
     def __init__(self, path: Path, variables: Collection[str]) -> None:
         self._path, self._variables = path, variables
 
     def _formula(self, key: str, written: str, measure: _Measure, usual: str) -> str:
+        """Return the formula for a measured variable. `usual` is the default measurement."""
         if (name := variable_name(written)) not in self._variables:
             raise Error(
                 f"{self._path}: {key}.variables names {written!r}, which this game does not have."
@@ -133,6 +154,7 @@ class _Translator:
         return _OPS[measure.op].format(x=x, reference=measure.reference)
 
     def function(self, script: str, has_scripts: bool) -> str:
+        """Return the name of the Lua function in a reference such as `lua:name`."""
         language, _, name = script.rpartition(":")
         if not (language in ("", "lua") and has_scripts):
             raise Error(
@@ -197,7 +219,7 @@ def scenario_files(folder: Path) -> dict[str, Path]:
 
 
 def read_scenario(path: Path, variables: Collection[str]) -> Scenario:
-    """Its groups of buttons, if it has any, become `multi_discrete` actions."""
+    """Read a scenario.json. Its groups of buttons, if any, become `multi_discrete` actions."""
     given = validate(_Scenario, _read_json(path), str(path))
     translator = _Translator(path, variables)
     reward, done = given.reward or next(iter(given.rewards), _Reward()), given.done

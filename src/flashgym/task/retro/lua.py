@@ -26,13 +26,15 @@ def _no_attributes(*_: object) -> None:
 
 
 class _Loading(NamedTuple):
-    """All that the scripts were told as they loaded. With it they load the same way again."""
+    """The seed and the host's answers while the scripts loaded, for loading them alike again."""
 
     seed: int
     answers: list[Any]
 
 
 class LuaScripts:
+    """A scenario's Lua scripts, running in a sandbox with access to one machine's variables."""
+
     def __init__(self, manifest: Manifest, machine: Machine, readings: Readings) -> None:
         assert manifest.lua
         self._lua, self._variables = manifest.lua, manifest.variables
@@ -54,6 +56,7 @@ class LuaScripts:
         self._sandbox = self._runtime.execute(source, read, write, MAX_INSTRUCTIONS)
 
     def _ask(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Serve a script's read or write, through the interceptor while the scripts are loading."""
         if self._intercept:
             return self._intercept(lambda: function(*arguments))
         return function(*arguments)
@@ -73,7 +76,7 @@ class LuaScripts:
         return int(value) if isinstance(value, bool) else value, None
 
     def _write(self, name: str, value: Any) -> bool:
-        """Return whether the variable is one of the game's."""
+        """Set a variable if it is one of the game's, and return whether it is."""
         variable = self._variables.get(self._our_name(name))
         if not (variable and variable.path):
             return False
@@ -85,6 +88,7 @@ class LuaScripts:
 
     @contextlib.contextmanager
     def _reporting(self) -> Iterator[None]:
+        """Turn a Lua error in the block into an `Error`."""
         try:
             yield
         except (lua51.LuaError, UnicodeError) as cause:
@@ -114,7 +118,7 @@ class LuaScripts:
         self._load(loading, note)
 
     def score_frame(self) -> tuple[bool, float]:
-        """Return whether the episode is over, and the reward."""
+        """Run the done and reward functions. Return whether the episode is over, and the reward."""
         with self._reporting():
             is_done, reward = self._sandbox.frame(self._lua.done, self._reward)
         if not math.isfinite(reward):
@@ -122,7 +126,7 @@ class LuaScripts:
         return is_done, float(reward)
 
     def variables(self) -> dict[str, Scalar]:
-        """Those that the scripts have added to `data`."""
+        """Return the variables that the scripts have added to `data`."""
         return {
             name: value
             for name, value in sorted(self._sandbox.custom().items())
@@ -135,7 +139,7 @@ class LuaScripts:
             return [self._loading, *(saved[index + 1] for index in range(len(saved)))]
 
     def restore(self, saved: list[Any]) -> None:
-        """The scripts load again, with the answers of the first time and no effect on the game."""
+        """Restore a snapshot. The scripts reload from recorded answers, leaving the game alone."""
         loading, *objects = saved
         answers = iter(loading.answers)
         self._load(loading, lambda _: next(answers))

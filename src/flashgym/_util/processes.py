@@ -19,7 +19,7 @@ from flashgym.errors import CompatibilityWarning, Error
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-_hiding = threading.Lock()
+_main_module_lock = threading.Lock()
 
 
 def usable_cores() -> int:
@@ -29,7 +29,7 @@ def usable_cores() -> int:
 @contextlib.contextmanager
 def main_hidden() -> Iterator[None]:
     """Hide `__main__` in the block, so that a spawned process does not rerun the user's script."""
-    with _hiding:
+    with _main_module_lock:
         main, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
         try:
             yield

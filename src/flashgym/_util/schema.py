@@ -25,7 +25,7 @@ def _lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _no_flag(value: Any) -> Any:
+def _reject_bool(value: Any) -> Any:
     """Reject a boolean, which pydantic would otherwise accept as a number."""
     if isinstance(value, bool):
         raise ValueError("should be a number")
@@ -33,8 +33,8 @@ def _no_flag(value: Any) -> Any:
 
 
 AnyCase = BeforeValidator(_lower_case)
-Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_no_flag)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_no_flag)]
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_reject_bool)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_reject_bool)]
 Whole = Annotated[int, Field(ge=0)]
 Texts = Annotated[list[str], BeforeValidator(as_list)]
 Sha1 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{40}$"), AnyCase]

@@ -123,14 +123,16 @@ class Core:
         for function in (core.retro_load_game, core.retro_serialize, core.retro_unserialize):
             function.restype = c_bool
         # Where nothing is wanted, the core calls a harmless function of its own: Python is slow.
-        self._nothing = ctypes.cast(core.retro_api_version, c_void_p)
+        self._no_op = ctypes.cast(core.retro_api_version, c_void_p)
         self._callbacks = {
-            "environment": CFUNCTYPE(c_bool, c_uint, c_void_p)(self._answer),
-            "video_refresh": CFUNCTYPE(None, c_void_p, c_uint, c_uint, c_size_t)(self._see),
-            "input_state": CFUNCTYPE(c_int16, c_uint, c_uint, c_uint, c_uint)(self._is_down),
+            "environment": CFUNCTYPE(c_bool, c_uint, c_void_p)(self._on_environment),
+            "video_refresh": CFUNCTYPE(None, c_void_p, c_uint, c_uint, c_size_t)(
+                self._on_video_refresh
+            ),
+            "input_state": CFUNCTYPE(c_int16, c_uint, c_uint, c_uint, c_uint)(self._on_input_state),
             "audio_sample_batch": CFUNCTYPE(c_size_t, c_void_p, c_size_t)(lambda _, count: count),
-            "audio_sample": self._nothing,
-            "input_poll": self._nothing,
+            "audio_sample": self._no_op,
+            "input_poll": self._no_op,
         }
         for name, callback in self._callbacks.items():
             getattr(core, f"retro_set_{name}")(callback)
@@ -154,7 +156,7 @@ class Core:
         """The sizes of the omitted memory. Cores with equal layouts can share states."""
         self.run = core.retro_run
 
-    def _answer(self, request: int, data: int) -> bool:
+    def _on_environment(self, request: int, data: int) -> bool:
         """Answer a core's environment request, and return whether it is supported."""
         if request == _PIXEL_FORMAT:
             self._format = c_uint.from_address(data).value
@@ -168,19 +170,19 @@ class Core:
         elif request == _CAN_DUPE:
             c_bool.from_address(data).value = True
         elif request == _LOG:
-            c_void_p.from_address(data).value = self._nothing.value
+            c_void_p.from_address(data).value = self._no_op.value
         elif request == _MEMORY_MAPS:
             self._mapped = _blocks(_MemoryMap.from_address(data))
         else:
             return False
         return True
 
-    def _see(self, pixels: int | None, width: int, height: int, pitch: int) -> None:
+    def _on_video_refresh(self, pixels: int | None, width: int, height: int, pitch: int) -> None:
         self._frame_count += 1
         if pixels:  # or it is the same as the last
             self.frame = VideoFrame(pixels, width, height, pitch)
 
-    def _is_down(self, port: int, device: int, index: int, button: int) -> int:
+    def _on_input_state(self, port: int, device: int, index: int, button: int) -> int:
         return 0 if port else self.buttons >> button & 1
 
     def memory(self, base: int) -> dict[int, memoryview]:

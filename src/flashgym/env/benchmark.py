@@ -120,7 +120,7 @@ def run_benchmark(game: GameName, seconds: float, report: Report, **options: Any
         for method in ("run_frame", "advance", "advance_unseen", "hold", "point"):
             parts["logic"].time(env.machine, method)
         parts["drawing"].time(env.machine, "screen")
-        for readings in {env.task.readings, env.task.each_frame}:
+        for readings in {env.task.readings, env.task.frame_readings}:
             parts["variables"].time(readings, "update")
         *_, with_stopwatches = _play(env, actions, steps, float("inf"), list(parts.values()))
     finally:

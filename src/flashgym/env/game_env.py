@@ -19,7 +19,7 @@ from flashgym.env.options import (
     configure,
     named_start,
     usable_render_modes,
-    warn_if_unpaid,
+    warn_if_no_reward,
 )
 from flashgym.env.registration import ENTRY_POINT
 from flashgym.env.replay.format import Replay
@@ -70,7 +70,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self._recipe = found, options
         self.manifest = configure(found, options)
         """The game's manifest, with the options folded in."""
-        warn_if_unpaid(found, self.manifest, options)
+        warn_if_no_reward(found, self.manifest, options)
         self.name = found.name
         self.options = self.manifest.options
         self.render_mode = options.get("render_mode")
@@ -110,7 +110,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self._task_identity = hashlib.sha256(task.encode()).hexdigest()
         self._steps = 0
         self._controls = Controls()
-        self._reward_terms = self.task.no_shares()
+        self._reward_terms = self.task.zero_rewards()
 
     @property
     def steps(self) -> int | None:
@@ -141,7 +141,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self.task.begin(game_seed)
         if self._recorder:
             self._recorder.begin(game_seed)
-        self._steps, self._controls, self._reward_terms = 0, Controls(), self.task.no_shares()
+        self._steps, self._controls, self._reward_terms = 0, Controls(), self.task.zero_rewards()
         self.metadata["render_fps"] = self.machine.frame_rate / self.options.frameskip
         if self.render_mode == "human":
             self.show()
@@ -185,20 +185,20 @@ class GameEnv(gymnasium.Env[Any, Any]):
         """Take a step like `act`, with any buttons for each frame, in place of an action."""
         steps, task = self._steps_so_far(), self.task
         if task.ended_by:
-            self._reward_terms = task.no_shares()
+            self._reward_terms = task.zero_rewards()
             return 0.0, True, False
         played = list(
-            task.play_step(self._with_sticking(frames) if self.options.sticky else frames)
+            task.play_step(self._with_sticky_actions(frames) if self.options.sticky else frames)
         )
         self._reward_terms = task.finish_step()
         self._steps, self._controls = steps + 1, played[-1]
         if self._recorder:
-            self._recorder.note_step(played)
+            self._recorder.record_step(played)
         terminated, limit = task.ended_by is not None, self.options.max_steps
         truncated = not terminated and limit is not None and self._steps >= limit
         return sum(self._reward_terms.values(), 0.0), terminated, truncated
 
-    def _with_sticking(self, frames: list[Controls]) -> Iterator[Controls]:
+    def _with_sticky_actions(self, frames: list[Controls]) -> Iterator[Controls]:
         """Yield each frame's controls, repeating the previous frame's with the chance `sticky`."""
         controls = self._controls
         for wanted in frames:

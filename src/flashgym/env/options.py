@@ -110,7 +110,7 @@ def _at_native_size(game: FoundGame) -> Manifest:
     )
 
 
-def warn_if_unpaid(game: FoundGame, manifest: Manifest, arguments: Mapping[str, Any]) -> None:
+def warn_if_no_reward(game: FoundGame, manifest: Manifest, arguments: Mapping[str, Any]) -> None:
     """Warn if a scenario is in use and can never give a reward other than 0."""
     if (scenario := arguments.get("scenario") or game.scenario) and not (
         manifest.can_pay or arguments.get("reward_function")

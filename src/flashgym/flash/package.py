@@ -114,7 +114,7 @@ def main_movies(movies: list[str]) -> list[str]:
     return named if len(named) == 1 and is_one_folder else outermost
 
 
-def _folded(name: str) -> str:
+def _normalised(name: str) -> str:
     """Return a file name with its Unicode form, letter case and slashes normalised.
 
     Games were written for servers and disks that ignore these differences.
@@ -133,7 +133,8 @@ class _Folder:
         try:
             # Only names that a listing shows are followed, so "..", drives and devices are not.
             for part in name.split("/"):
-                matches = [each for each in os.listdir(path) if _folded(each) == _folded(part)]  # noqa: PTH208
+                names = os.listdir(path)  # noqa: PTH208
+                matches = [each for each in names if _normalised(each) == _normalised(part)]
                 if not matches or part.startswith("."):
                     return None
                 path /= part if part in matches else min(matches)
@@ -155,7 +156,7 @@ class Archive:
         except self._FAULTS:
             raise Error(f"{label} is a damaged or cut-off zip. Download it again.") from None
         self._members = {
-            _folded(each.filename): each
+            _normalised(each.filename): each
             for each in self._zip.infolist()
             if each.filename[-1:] != "/" and not posixpath.basename(each.filename).startswith(".")
         }
@@ -167,10 +168,10 @@ class Archive:
         return [name for name in self.names() if name.lower().endswith(".swf")]
 
     def read(self, name: str) -> bytes | None:
-        return self.read_member(name) if _folded(name) in self._members else None
+        return self.read_member(name) if _normalised(name) in self._members else None
 
     def read_member(self, name: str) -> bytes:
-        member = self._members[_folded(name)]
+        member = self._members[_normalised(name)]
         _check_size(member.file_size, f"{name} in {self._label}")
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             # The other methods unpack without a limit.
@@ -189,7 +190,7 @@ class Archive:
     def main_movie(self, wanted: str | None) -> str:
         """Return the name of the main movie: `wanted` if given, or else the only candidate."""
         if wanted is not None:
-            if _folded(wanted) not in self._members:
+            if _normalised(wanted) not in self._members:
                 raise Error(f"{self._label} has no {wanted!r}. {suggest(wanted, self.movies())}")
             return wanted.replace("\\", "/")
         if not (mains := self.main_movies()):

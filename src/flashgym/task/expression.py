@@ -32,7 +32,7 @@ class TypedVariable(Protocol):
     def type(self) -> str: ...
 
 
-def _changing(node: ast.AST) -> str | None:
+def _changed_variable(node: ast.AST) -> str | None:
     """Return `name` if the node is a call `change(name)`, or else None."""
     match node:
         case ast.Call(ast.Name(function), [ast.Name(name)], []) if function == CHANGE:
@@ -44,7 +44,7 @@ class _Changes(ast.NodeTransformer):
     """A transformer that replaces each call `change(x)` with a variable named `change(x)`."""
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        name = _changing(node)
+        name = _changed_variable(node)
         return ast.Name(f"{CHANGE}({name})", ast.Load()) if name else self.generic_visit(node)
 
 
@@ -104,7 +104,7 @@ class Expression:
                     f"{node.id!r} is not listed under [variables]."
                     f" {suggest(node.id, self._variables)}"
                 )
-        elif name := _changing(node):
+        elif name := _changed_variable(node):
             self.changes.add(name)
             children = children[1:]
         elif (

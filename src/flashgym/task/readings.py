@@ -70,13 +70,13 @@ class Readings:
         self._first_paths = {name: each[0] for name, each in paths.items()}
         self._read_stored = machine.watch([path for each in paths.values() for path in each])
         is_plain = not any(each.region or each.sum_over for each in variables.values())
-        self._watch = self._read_stored if is_plain else self._look
+        self._watch = self._read_stored if is_plain else self._read_raw
         self._raw: list[Value | Absent] | None = None
         self.values: dict[str, Scalar] = {}
         self.absent: set[str] = set()
         self._ambiguities: dict[str, str] = {}
 
-    def _look(self) -> list[Value | Absent]:
+    def _read_raw(self) -> list[Value | Absent]:
         """Return the raw value of each variable, including screen regions and lists to sum."""
         stored = iter(self._read_stored())
         values: list[Value | Absent] = []

@@ -26,28 +26,28 @@ class Term(ABC):
     def begin(self, values: Values) -> None:
         """Take the values at the start of an episode as the baseline, without rewarding them."""
         self.memory = None
-        self._earn([each(values) for each in self._of])
+        self._raw_reward([each(values) for each in self._of])
 
     def pay(self, values: Values, absent: Collection[str]) -> float:
         """Return the weighted reward for these values. `absent` names the unreadable variables."""
         # A score that vanishes at the end of a game has not fallen to its default.
         if absent and not self._measured.isdisjoint(absent):
             return 0.0
-        earned = self._earn([each(values) for each in self._of])
+        earned = self._raw_reward([each(values) for each in self._of])
         if not earned or (self._when and not self._when(values)):
             return 0.0
         falls = earned < 0 and self.reward.fall_weight is not None
         return earned * (self.reward.fall_weight or 0.0 if falls else self.reward.weight)
 
     @abstractmethod
-    def _earn(self, measured: list[Any]) -> float:
+    def _raw_reward(self, measured: list[Any]) -> float:
         """Return the unweighted reward for the values of the term's formulas, updating `memory`."""
 
 
 class Change(Term):
     """A term that rewards the change in a value since it was last scored."""
 
-    def _earn(self, measured: list[Any]) -> float:
+    def _raw_reward(self, measured: list[Any]) -> float:
         previous, self.memory = self.memory, measured[0]
         return 0.0 if previous is None else float(self.memory - previous)
 
@@ -55,7 +55,7 @@ class Change(Term):
 class Best(Term):
     """A term that rewards each rise of a value above its highest so far."""
 
-    def _earn(self, measured: list[Any]) -> float:
+    def _raw_reward(self, measured: list[Any]) -> float:
         best = measured[0] if self.memory is None else self.memory
         self.memory = max(best, measured[0])
         return float(self.memory - best)
@@ -64,7 +64,7 @@ class Best(Term):
 class Visit(Term):
     """A term that rewards 1 for each combination of values that is new in the episode."""
 
-    def _earn(self, measured: list[Any]) -> float:
+    def _raw_reward(self, measured: list[Any]) -> float:
         if self.memory is None:
             self.memory = set()
         before = len(self.memory)
@@ -75,7 +75,7 @@ class Visit(Term):
 class Bits(Term):
     """A term that rewards 1 for each bit that is set for the first time in the episode."""
 
-    def _earn(self, measured: list[Any]) -> float:
+    def _raw_reward(self, measured: list[Any]) -> float:
         seen = self.memory or [0] * len(measured)
         # Negative numbers count as the 32-bit words that they are in a game.
         words = [int(each) if each >= 0 else int(each) & 0xFFFFFFFF for each in measured]
@@ -88,7 +88,7 @@ class Constant(Term):
 
     every_frame = True
 
-    def _earn(self, measured: list[Any]) -> float:
+    def _raw_reward(self, measured: list[Any]) -> float:
         return float(measured[0]) if measured else 1.0
 
 

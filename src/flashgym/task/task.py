@@ -27,7 +27,7 @@ FUNCTION_TERM = "function"
 _snapshots: weakref.WeakValueDictionary[tuple[str, str], Snapshot] = weakref.WeakValueDictionary()
 
 
-def _shared(machine: Machine, recipe: str, take: Callable[[], Snapshot]) -> Snapshot:
+def _cached_snapshot(machine: Machine, recipe: str, take: Callable[[], Snapshot]) -> Snapshot:
     """Return the snapshot cached for this game and `recipe`, or else cache the one from `take`.
 
     One snapshot serves all the tasks in this process that start the same game the same way.
@@ -116,9 +116,9 @@ class Task:
             *(condition.names for condition, _ in self._prompts),
         )
         needs_all = reward_function or self._scripts or not self.scores_frames
-        self.each_frame = self.readings
+        self.frame_readings = self.readings
         if not needs_all and len(needed) < len(manifest.variables):
-            self.each_frame = Readings(manifest, machine, needed)
+            self.frame_readings = Readings(manifest, machine, needed)
         in_scenes = set().union(*(each.names for each in self._scenes.values()))
         self._scene_readings = Readings(manifest, machine, in_scenes)
         self._frame_changes = set().union(
@@ -127,9 +127,9 @@ class Task:
         )
         self._step_changes = set().union(*(term.changes for _, term in self._step_terms))
         self._scored: Values = {}
-        self._stepped: Values = {}
+        self._values_at_step_start: Values = {}
         self._scored_frame = 0
-        self._shares = self.no_shares()
+        self._pending_rewards = self.zero_rewards()
 
         # What comes before the seed is the same in every episode, so it is played only once.
         seeded_at = next((i for i, step in enumerate(start.script) if step.seed), len(start.script))
@@ -138,9 +138,9 @@ class Task:
         self._is_prepared = not (self._before_seed or start.saved)
         recipe = origin, start.saved, self._before_seed, manifest.variables, machine.symbols
         self._origin_key = hashlib.sha256(repr(recipe).encode()).hexdigest()
-        self._origin = _shared(machine, origin, machine.snapshot)
+        self._origin = _cached_snapshot(machine, origin, machine.snapshot)
 
-    def no_shares(self) -> dict[str, float]:
+    def zero_rewards(self) -> dict[str, float]:
         """Return a reward of 0 for each term, by name."""
         return dict.fromkeys(self._term_names, 0.0)
 
@@ -157,7 +157,7 @@ class Task:
         """Start an episode: restore the start state, seed the game, and run the start script."""
         machine, self.is_intact = self.machine, False
         if not self._is_prepared:
-            self._origin = _shared(machine, self._origin_key, self._play_up_to_seed)
+            self._origin = _cached_snapshot(machine, self._origin_key, self._play_up_to_seed)
             self._is_prepared = True
         machine.restore(self._origin)
         machine.reseed(seed)
@@ -167,10 +167,10 @@ class Task:
         if not self.actions.uses_mouse:
             machine.leave()  # or it would go on lighting up whatever passes under it
 
-        self._take_stock(ended_by=None)
+        self._reset_baseline(ended_by=None)
         if self._scripts:
             self._scripts.begin(seed)
-            self._take_stock(ended_by=None)
+            self._reset_baseline(ended_by=None)
         values = self.readings.values
         values = _with_changes(values, values, self._frame_changes | self._step_changes)
         for term in self._terms.values():
@@ -186,13 +186,13 @@ class Task:
             self._scripts.score_frame()  # as in Gym Retro, where its result is not used either
         self.is_intact = True
 
-    def _take_stock(self, ended_by: str | None) -> None:
+    def _reset_baseline(self, ended_by: str | None) -> None:
         """Read all variables as the baseline for scoring, and clear the pending rewards."""
         self.readings.update()
         self.readings.require_all()
-        self.each_frame.update()
-        self._scored, self._stepped = self.each_frame.values, self.readings.values
-        self.ended_by, self._shares = ended_by, self.no_shares()
+        self.frame_readings.update()
+        self._scored, self._values_at_step_start = self.frame_readings.values, self.readings.values
+        self.ended_by, self._pending_rewards = ended_by, self.zero_rewards()
         self._scored_frame = self.machine.frames
 
     def play_step(self, frames: Iterable[Controls], watched: bool = False) -> Iterator[Controls]:
@@ -227,11 +227,11 @@ class Task:
         self._score()
         for condition, prompt in self._prompts:
             if not self.ended_by and condition(self._scored):
-                self._answer(condition, prompt)
+                self._answer_prompt(condition, prompt)
 
     def _score(self) -> None:
         """Add up the rewards earned since the last call, and check the endings."""
-        readings, previous = self.each_frame, self._scored
+        readings, previous = self.frame_readings, self._scored
         frames, self._scored_frame = self.machine.frames - self._scored_frame, self.machine.frames
         readings.update()
         values = self._scored = readings.values
@@ -244,23 +244,23 @@ class Task:
             )
         for name, term in self._frame_terms:
             if term.every_frame:
-                self._shares[name] += term.pay(values, readings.absent) * (
+                self._pending_rewards[name] += term.pay(values, readings.absent) * (
                     1 if term.changes else frames
                 )
             elif changed:
-                self._shares[name] += term.pay(values, readings.absent)
+                self._pending_rewards[name] += term.pay(values, readings.absent)
         if self._scripts:
             is_done, earned = self._scripts.score_frame()
             self.ended_by = self.ended_by or ("script" if is_done else None)
             for name, weight in self._script_terms.items():
-                self._shares[name] += weight * earned
+                self._pending_rewards[name] += weight * earned
         if self._reward_function:
             reward = self._reward_function(dict(previous), dict(self._scored))
             if not (isinstance(reward, numbers.Real) and math.isfinite(reward)):
                 raise Error(f"The reward function must return a finite number, not {reward!r}.")
-            self._shares[FUNCTION_TERM] += float(reward)
+            self._pending_rewards[FUNCTION_TERM] += float(reward)
 
-    def _answer(self, condition: Callable[[Values], Any], prompt: Prompt) -> None:
+    def _answer_prompt(self, condition: Callable[[Values], Any], prompt: Prompt) -> None:
         """Repeat a prompt's script, scoring its frames, until its condition no longer holds."""
         deadline = self.machine.frames + prompt.within
         self.machine.hold()
@@ -281,14 +281,18 @@ class Task:
         if not self.scores_frames:
             self._score_and_answer()
         readings = self.readings
-        if readings is not self.each_frame:
+        if readings is not self.frame_readings:
             readings.update()
             readings.require_all()
-        values = _with_changes(readings.values, self._stepped, self._step_changes)
-        self._stepped = readings.values
+        values = _with_changes(readings.values, self._values_at_step_start, self._step_changes)
+        self._values_at_step_start = readings.values
         for name, term in self._step_terms:
-            self._shares[name] += term.pay(values, readings.absent)
-        shares, self._shares, self.is_intact = self._shares, self.no_shares(), True
+            self._pending_rewards[name] += term.pay(values, readings.absent)
+        shares, self._pending_rewards, self.is_intact = (
+            self._pending_rewards,
+            self.zero_rewards(),
+            True,
+        )
         return shares
 
     def variables(self) -> Values:
@@ -315,7 +319,7 @@ class Task:
         self.machine.restore(machine)
         for name, term in self._terms.items():
             term.memory = copy.copy(memories[name])
-        self._take_stock(ended_by)
+        self._reset_baseline(ended_by)
         if self._scripts:
             self._scripts.restore(scripts)
             self._scored = scored  # what a script has written since is paid in the next frame

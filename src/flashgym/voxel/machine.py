@@ -41,9 +41,9 @@ class VoxelMachine(Machine):
         self.check_open()
         self._worlds.begin(0, check_whole_number("seed", seed, minimum=0))
         self._terrain, self.path = None, list[tuple[int, int]]()
-        self._note_state()
+        self._sync_with_state()
 
-    def _note_state(self) -> None:
+    def _sync_with_state(self) -> None:
         """Cache the state's values for reading, and extend the path if the agent has moved."""
         self._values = values = self.state.tolist()
         square = int(values[rules.X]), int(values[rules.Y])
@@ -53,7 +53,7 @@ class VoxelMachine(Machine):
     def run_frame(self) -> None:
         self.check_open()
         self._worlds.step(_ACTIONS.get(self.held, _WAIT))
-        self._note_state()
+        self._sync_with_state()
         self.frames += 1
 
     def features(self) -> NDArray[np.float32]:
@@ -105,7 +105,7 @@ class VoxelMachine(Machine):
         state[rules.DISTANCE] = abs(
             state[[rules.GOAL_X, rules.GOAL_Y]] - state[: rules.TURNS]
         ).sum()
-        self._note_state()
+        self._sync_with_state()
 
     def variables(self, under: str | None = None) -> dict[str, Value]:
         return {path: self.read(path) for path in ([under] if under else rules.FIELDS)}
@@ -118,4 +118,4 @@ class VoxelMachine(Machine):
         self.check_open()
         self.heights[:], self.state[:], path = state
         self._terrain, self.path = None, list(path)
-        self._note_state()
+        self._sync_with_state()

@@ -72,7 +72,7 @@ def observation_names(radius: int) -> list[str]:
 
 
 @compiled
-def _as_seen(rise: int) -> int:
+def _clip_height(rise: int) -> int:
     return max(min(rise, HIGHEST_SEEN), -HIGHEST_SEEN)
 
 
@@ -101,14 +101,14 @@ def observe(heights: Heights, states: States, radius: int) -> NDArray[np.float32
                 first = corner + row * back
                 for column in range(side):
                     rise = flat[np.uint64(first + column * across)] - here
-                    out[np.uint64(row * side + column)] = _as_seen(rise)
+                    out[np.uint64(row * side + column)] = _clip_height(rise)
             continue
         for row in range(side):
             for column in range(side):
                 ahead, right = radius - row, column - radius
                 there_x = min(max(x + ahead * east - right * south, 0), columns - 1)
                 there_y = min(max(y + ahead * south + right * east, 0), rows - 1)
-                out[row * side + column] = _as_seen(source[there_y, there_x] - here)
+                out[row * side + column] = _clip_height(source[there_y, there_x] - here)
     return seen
 
 

@@ -46,7 +46,7 @@ def _compare(key: str, recorded: Any, named: Any) -> Iterator[str]:
             yield f"{key} is different"
 
 
-def _in_play(replay: Replay, machine: Machine) -> Iterator[str]:
+def _impossible_moves(replay: Replay, machine: Machine) -> Iterator[str]:
     """Yield a phrase for each thing in the replay that an agent could not have done."""
     manifest = replay.manifest
     if replay.after:
@@ -77,7 +77,7 @@ def list_differences(replay: Replay, machine: Machine, game: GameName | None) ->
     The task is the one with the replay's id, or else `game`. `machine` plays the replay's file.
     """
     if not (found := _find_named(replay, game)):
-        return ["its manifest is not known here", *_in_play(replay, machine)]
+        return ["its manifest is not known here", *_impossible_moves(replay, machine)]
     named: Manifest = configure(found, {})
     recorded, expected = (each.model_dump(include=_COMPARED) for each in (replay.manifest, named))
     differences = list(_compare("", recorded, expected))
@@ -85,4 +85,4 @@ def list_differences(replay: Replay, machine: Machine, game: GameName | None) ->
         with found.start(seed=0) as own:
             if own.sha256 != replay.sha256:
                 differences.insert(0, "it is of another file")
-    return [*differences, *_in_play(replay, machine)]
+    return [*differences, *_impossible_moves(replay, machine)]

@@ -63,7 +63,7 @@ class Recorder:
     def begin(self, seed: int) -> None:
         """Start recording an episode, with the checksum of its first state."""
         self._switch_to(Recording(self._manifest, self._after, seed))
-        self.note_step([])
+        self.record_step([])
 
     def end(self) -> None:
         """Save the episode, and record nothing until the next begins."""
@@ -73,13 +73,13 @@ class Recorder:
     def _switch_to(self, recording: Recording | None) -> None:
         self.recording, self._saved_as, self._saved_length = recording, None, 0
 
-    def note_step(self, frames: list[Controls]) -> None:
+    def record_step(self, frames: list[Controls]) -> None:
         """Record the controls of a step's frames, and the checksum after it."""
         assert self.recording
         self.recording.frames += frames
         self.recording.checksums.append(step_checksum(self._task))
 
-    def note_call(self, name: CallName, arguments: list[Any]) -> None:
+    def record_call(self, name: CallName, arguments: list[Any]) -> None:
         if self.recording:
             step = len(self.recording.checksums) - 1
             self.recording.calls.append(Call(step=step, name=name, arguments=arguments))
@@ -175,6 +175,6 @@ class RecordedMachine:
             attribute(*arguments, **keywords)
             given = inspect.signature(attribute).bind(*arguments, **keywords).args
             plain = [each.item() if isinstance(each, np.generic) else each for each in given]
-            self._recorder.note_call(name, plain)
+            self._recorder.record_call(name, plain)
 
         return recorded

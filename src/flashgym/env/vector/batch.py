@@ -66,7 +66,7 @@ class Autoreset(ABC, Generic[Flags]):
             self._advance(actions, which)
         reward, terminated, truncated, info = self._result(which)
         if self.mode is AutoresetMode.SAME_STEP and (
-            ending := self._ending(over := which & (terminated | truncated))
+            ending := self._final_info(over := which & (terminated | truncated))
         ):
             self._restart(over)
             info = self._result(which)[3] | ending
@@ -88,5 +88,5 @@ class Autoreset(ABC, Generic[Flags]):
         """Return what the latest step or restart gave."""
 
     @abstractmethod
-    def _ending(self, which: Flags) -> Info:
+    def _final_info(self, which: Flags) -> Info:
         """Return `final_obs` and `final_info` of these environments; nothing if there are none."""

@@ -85,7 +85,9 @@ class EnvPool:
             self.close()  # interrupted, or a worker has died: the answers are now out of step
             raise
 
-    def _ask(self, method: str, arguments: dict[int, Any], is_bulky: bool = False) -> list[Any]:
+    def _call_slots(
+        self, method: str, arguments: dict[int, Any], is_bulky: bool = False
+    ) -> list[Any]:
         """Call a `Slot` method in the environments that `arguments` lists; return the results.
 
         A pipe slows down with the size of a message, so bulky requests go one at a time.
@@ -107,7 +109,7 @@ class EnvPool:
         self._exchange(None, len(self._sent), self._stepped)
         self._sent -= seeds.keys()
         self._stepped = {index: each for index, each in self._stepped.items() if index not in seeds}
-        infos = dict(zip(seeds, self._ask("reset", seeds), strict=True))
+        infos = dict(zip(seeds, self._call_slots("reset", seeds), strict=True))
         return self._buffer.read(slice(None)), collate([infos.get(at, {}) for at in self._indices])
 
     def _steps(self, which: slice | list[int], results: list[Any]) -> Steps:
@@ -121,7 +123,7 @@ class EnvPool:
         )
 
     def step(self, actions: NDArray[Any]) -> Steps:
-        return self._steps(slice(None), self._ask("step", dict(enumerate(actions.tolist()))))
+        return self._steps(slice(None), self._call_slots("step", dict(enumerate(actions.tolist()))))
 
     def send(self, actions: NDArray[Any], indices: list[int]) -> None:
         by_index = dict(zip(indices, actions.tolist(), strict=True))
@@ -139,11 +141,11 @@ class EnvPool:
         return indices, results[0] if failed else self._steps(indices, results)
 
     def snapshot(self) -> list[SlotSnapshot]:
-        return self._ask("snapshot", dict.fromkeys(self._indices), is_bulky=True)
+        return self._call_slots("snapshot", dict.fromkeys(self._indices), is_bulky=True)
 
     def restore(self, snapshots: Sequence[SlotSnapshot]) -> tuple[Any, Info]:
-        infos = self._ask("restore", dict(enumerate(snapshots)), is_bulky=True)
+        infos = self._call_slots("restore", dict(enumerate(snapshots)), is_bulky=True)
         return self._buffer.read(slice(None)), collate(infos)
 
     def apply(self, calls: Sequence[EnvCall]) -> list[Any]:
-        return self._ask("apply", dict(enumerate(calls)))
+        return self._call_slots("apply", dict(enumerate(calls)))

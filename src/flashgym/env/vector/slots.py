@@ -81,7 +81,7 @@ class Slot(Autoreset[bool]):
     def _result(self, which: bool) -> StepResult:
         return self._latest
 
-    def _ending(self, which: bool) -> Info:
+    def _final_info(self, which: bool) -> Info:
         if not which:
             return {}
         return {"final_obs": self._buffer.read(self._index), "final_info": self._latest.info}

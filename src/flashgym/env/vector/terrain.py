@@ -61,7 +61,7 @@ class TerrainBatch(Autoreset[Mask]):
         self._game, self._options, self.mode = game, options, mode
         self._envs: dict[int, GameEnv] = {}  # made only for `apply`
         env = self._env(0)
-        self._everyone = np.ones(count, bool)
+        self._all_worlds = np.ones(count, bool)
         self._stacks = np.zeros((count, depth, *(env.observation_space.shape or ())), np.float32)
         self._worlds = Worlds(landscape_of(env.manifest), count)
         self._identity = f"{env.machine.identity} {depth}"
@@ -74,7 +74,7 @@ class TerrainBatch(Autoreset[Mask]):
         self._generators: dict[int, tuple[np.random.Generator, int]] = {}  # with their seeds
         self._sent: dict[int, int] = {}
         # The worlds that earned their rewards in the latest step, and those whose stacks lag.
-        self._paid, self._moved, self._restarted = np.zeros((3, count), bool)
+        self._rewarded, self._moved, self._restarted = np.zeros((3, count), bool)
 
     def _env(self, index: int) -> GameEnv:
         if index not in self._envs:
@@ -82,7 +82,7 @@ class TerrainBatch(Autoreset[Mask]):
         return self._envs[index]
 
     def describe(self) -> tuple[Sequence[spaces.Space[Any]], dict[str, Any]]:
-        return [self._env(0).action_space] * len(self._everyone), self._env(0).metadata
+        return [self._env(0).action_space] * len(self._all_worlds), self._env(0).metadata
 
     def close(self) -> None:
         for env in self._envs.values():
@@ -108,7 +108,7 @@ class TerrainBatch(Autoreset[Mask]):
         return stacks.copy()
 
     def _check_begun(self) -> None:
-        if len(self._generators) < len(self._everyone):
+        if len(self._generators) < len(self._all_worlds):
             raise Error("No episodes are under way. Call reset() first.")
 
     def _has_arrived(self) -> Mask:
@@ -123,8 +123,8 @@ class TerrainBatch(Autoreset[Mask]):
             self._begin(index, None)
 
     def _advance(self, actions: Any, which: Mask) -> None:
-        self._paid, self._moved = which & ~self._has_arrived(), which.copy()
-        self._worlds.step(np.where(self._paid, actions, rules.SKIP))
+        self._rewarded, self._moved = which & ~self._has_arrived(), which.copy()
+        self._worlds.step(np.where(self._rewarded, actions, rules.SKIP))
 
     def _info(self, which: Mask, paid: Mask) -> Info:
         """Return the vector info of the worlds in `which`. Those not in `paid` get rewards of 0."""
@@ -144,11 +144,11 @@ class TerrainBatch(Autoreset[Mask]):
         return info
 
     def _result(self, which: Mask) -> tuple[Any, Mask, Mask, Info]:
-        info, arrived = self._info(which.copy(), self._paid), self._has_arrived()
+        info, arrived = self._info(which.copy(), self._rewarded), self._has_arrived()
         rewards = sum((info["reward_terms"][name] for name in self._terms), np.zeros(len(which)))
         return rewards, arrived, self._is_over() ^ arrived, info
 
-    def _ending(self, which: Mask) -> Info:
+    def _final_info(self, which: Mask) -> Info:
         if not which.any():
             return {}
         seen, last = self._observe(), np.full(len(which), None)
@@ -159,8 +159,8 @@ class TerrainBatch(Autoreset[Mask]):
 
     def reset(self, seeds: dict[int, int | None]) -> tuple[Any, Info]:
         if dropped := sorted(self._sent.keys() & seeds.keys()):
-            self._take_sent(dropped)  # a step may draw on the generator
-        which = ~self._everyone
+            self._step_sent(dropped)  # a step may draw on the generator
+        which = ~self._all_worlds
         for index, seed in seeds.items():
             self._begin(index, seed)
             which[index] = True
@@ -172,22 +172,22 @@ class TerrainBatch(Autoreset[Mask]):
         return self._observe(), *results
 
     def step(self, actions: NDArray[Any]) -> Steps:
-        return self._step(actions, self._everyone)
+        return self._step(actions, self._all_worlds)
 
     def send(self, actions: NDArray[Any], indices: list[int]) -> None:
         # A step is too quick to be worth another thread, so it is taken in `recv`.
         self._check_begun()
         self._sent.update(zip(indices, actions.tolist(), strict=True))
 
-    def _take_sent(self, indices: list[int]) -> Steps:
+    def _step_sent(self, indices: list[int]) -> Steps:
         """Step these worlds with the actions that `send` has stored for them."""
-        actions, which = np.zeros(len(self._everyone), int), ~self._everyone
+        actions, which = np.zeros(len(self._all_worlds), int), ~self._all_worlds
         actions[indices], which[indices] = list(map(self._sent.pop, indices)), True
         return self._step(actions, which)
 
     def recv(self, needed: int, most: int | None) -> tuple[list[int], Steps | Exception]:
         indices = sorted(list(self._sent)[:most])
-        seen, rewards, terminated, truncated, info = self._take_sent(indices)
+        seen, rewards, terminated, truncated, info = self._step_sent(indices)
         arrays = seen[indices], rewards[indices], terminated[indices], truncated[indices]
         return indices, (*arrays, _rows(info, indices))
 
@@ -207,7 +207,7 @@ class TerrainBatch(Autoreset[Mask]):
             self._worlds.heights[index], self._worlds.states[index] = each.heights, each.state
             self._stacks[index] = each.stack
             self._generators[index] = copy.deepcopy(each.generator), each.seed
-        return self._observe(), self._info(self._everyone.copy(), self._everyone)
+        return self._observe(), self._info(self._all_worlds.copy(), self._all_worlds)
 
     def apply(self, calls: Sequence[EnvCall]) -> list[Any]:
         # Each world is copied into an environment of its own for the call, and back afterwards.

@@ -65,11 +65,11 @@ def _work(
             while time.perf_counter() < deadline and not connection.poll():
                 pass
             for answers in group.serve(connection.recv()):
-                connection.send({index: _portable(each) for index, each in answers.items()})
+                connection.send({index: _picklable(each) for index, each in answers.items()})
     group.close()
 
 
-def _portable(answer: Any) -> Any:
+def _picklable(answer: Any) -> Any:
     """Return an answer, with any unexpected exception as a `RuntimeError` with its traceback."""
     if isinstance(answer, Exception) and not isinstance(answer, Error):
         return RuntimeError("In a worker process:\n" + "".join(traceback.format_exception(answer)))
@@ -112,7 +112,7 @@ class Processes:
                 try:
                     connection.send(request._replace(arguments=arguments))
                 except OSError:
-                    raise self._death(connection) from None
+                    raise self._dead_worker_error(connection) from None
 
     def collect(self, block: bool) -> Answers:
         """Return the answers that have arrived. With `block`, wait for at least one."""
@@ -122,10 +122,10 @@ class Processes:
             try:
                 answers |= connection.recv()
             except (EOFError, OSError):
-                raise self._death(connection) from None
+                raise self._dead_worker_error(connection) from None
         return answers
 
-    def _death(self, connection: Any) -> Error:
+    def _dead_worker_error(self, connection: Any) -> Error:
         """Return the error that reports a dead worker, with its games and exit status."""
         process, share = self._workers[connection]
         process.join(5)

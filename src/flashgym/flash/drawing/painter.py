@@ -87,7 +87,7 @@ def _set_pen(paint: skia.Paint, pen: int) -> skia.Paint:
     return paint
 
 
-def _in_time(steps: list[list[int]]) -> Iterator[list[int]]:
+def _with_time_limit(steps: list[list[int]]) -> Iterator[list[int]]:
     """Yield the steps, and raise `GameCrash` if drawing them exceeds the time limit."""
     deadline = time.thread_time() + watchdog.TIME_LIMIT
     for first in range(0, len(steps), _FEW_STEPS):
@@ -141,7 +141,7 @@ class Painter:
         load, draw, set_color = path.readFromMemory, canvas.drawPath, fill.setColor
         scopes: list[tuple[int, bool]] = []
         for index, (step, start, end, first, second) in enumerate(
-            _in_time(steps) if len(steps) > _FEW_STEPS else steps
+            _with_time_limit(steps) if len(steps) > _FEW_STEPS else steps
         ):
             if start != end and not load(outlines[start:end]):
                 path.reset()

@@ -95,7 +95,7 @@ class Renderer:
         quality, left, top, right, bottom = struct.unpack_from("<5I", memory.bytes, settings)
         bitmap = pixels.texture_pixels(memory.array, texture)
         if self._bitmap_painters[quality > 0].paint_whole(bitmap, commands, _UNSCALED, texture):
-            self._fill_holes(texture, bitmap[top:bottom, left:right])
+            self._keep_opaque(texture, bitmap[top:bottom, left:right])
 
     def _apply_filter(self, source: int, target: int, settings: int) -> None:
         memory = self._instance.memory
@@ -108,9 +108,9 @@ class Renderer:
         canvas.clear(0)
         paint = filters.filtering_paint(memory, [record], (1, 1))
         canvas.drawImage(image, x - left, y - top, paint=paint)
-        self._fill_holes(target, bitmap)
+        self._keep_opaque(target, bitmap)
 
-    def _fill_holes(self, texture: int, part: pixels.Bitmap) -> None:
+    def _keep_opaque(self, texture: int, part: pixels.Bitmap) -> None:
         """Make `part` opaque if its bitmap must be. Blend modes and filters can leave holes."""
         memory = self._instance.memory
         owner = memory.word(texture + Texture.owner)

@@ -320,7 +320,7 @@ def _merge_filtered(
 
 
 @inner
-def _survey_mask(
+def _scan_mask(
     memory: Words, commands: list[int], index: int, view: Matrix
 ) -> tuple[int, int, int, int, Hash, Box]:
     """Scan the commands of a mask's outline, from `index`.
@@ -381,7 +381,7 @@ def build_scene(
         elif in_outline and (command < 0 or scopes[current].kind != MASK_LAYER):
             continue
         elif kind == RenderCommand.PushMask:
-            index, paths, outline, path, state, box = _survey_mask(memory, commands, index, view)
+            index, paths, outline, path, state, box = _scan_mask(memory, commands, index, view)
             limit = pixels_touched(box, limit)
             if paths > 1:  # a clip can intersect paths, but not unite them
                 opens = LAYER

@@ -115,7 +115,7 @@ def _outline_size(memory: Words, path: int) -> int:
 
 
 @inner
-def _describe(
+def _write_paint(
     memory: Words,
     command: int,
     path: int,
@@ -203,6 +203,6 @@ def plan_steps(
                 if item.is_mask:
                     step[0], step[3] = FILL, _WHITE
                 else:
-                    _describe(memory, item.command, item.path, view, step, details[count])
+                    _write_paint(memory, item.command, item.path, view, step, details[count])
             count += 1
     return steps[:count], details, outlines

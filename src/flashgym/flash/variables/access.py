@@ -51,7 +51,7 @@ class VariableAccess:
             for heap in self._heaps:
                 heap.scripts_allowed = False
 
-    def _observer(self, look: Callable[[], T]) -> Callable[[], T]:
+    def _without_side_effects(self, look: Callable[[], T]) -> Callable[[], T]:
         """Wrap the reader `look` so that it cannot change the game.
 
         A getter that is the game's own script could change anything. So once one turns up, each
@@ -92,7 +92,7 @@ class VariableAccess:
                 for each in find()
             ]
 
-        return self._observer(look)
+        return self._without_side_effects(look)
 
     def _explain(self, names: Names) -> str | None:
         """Return why a path does not exist, or None if it does."""
@@ -104,7 +104,10 @@ class VariableAccess:
         return heap.explain(names, found) if isinstance(found, Missing) else None
 
     def explain_absence(self, path: str) -> str:
-        return self._observer(lambda: self._explain(parse_path(path)))() or f"{path} exists now."
+        return (
+            self._without_side_effects(lambda: self._explain(parse_path(path)))()
+            or f"{path} exists now."
+        )
 
     def write(self, path: str, value: Value) -> None:
         names = parse_path(path)
@@ -117,7 +120,7 @@ class VariableAccess:
             raise Error(
                 f"ActionScript cannot hold {plain} exactly. Write it as a float if that will do."
             )
-        if absence := self._observer(lambda: self._explain(names))():
+        if absence := self._without_side_effects(lambda: self._explain(names))():
             raise VariableError(absence)
         with self._scripts_allowed():
             if not self._heap_of(names).assign(names, plain):
@@ -127,7 +130,9 @@ class VariableAccess:
 
     def listing(self, under: str | None) -> dict[str, Value]:
         """Return the variables at or below the path `under`, or all of them, by path."""
-        return self._observer(lambda: self._list(None if under is None else parse_path(under)))()
+        return self._without_side_effects(
+            lambda: self._list(None if under is None else parse_path(under))
+        )()
 
     def _list(self, names: Names | None) -> dict[str, Value]:
         if names is None:

@@ -64,7 +64,7 @@ def _is_index(name: str) -> bool:
     return name.isascii() and name.isdigit()
 
 
-def _names_taken(full_name: Names, names: Names) -> int:
+def _names_matched(full_name: Names, names: Names) -> int:
     """Return how many of a path's first names stand for this class; 0 if none."""
     return (
         len(full_name) if names[: len(full_name)] == full_name else int(names[0] == full_name[-1])
@@ -218,14 +218,14 @@ class Avm2Heap(Heap):
         if trait := self._find_trait(owner, name):
             return _ABSENT if trait[1] == Avm2Property.Method else self._get(owner, trait[0], name)
         if owner.kind == Avm2Object.ArrayObject and _is_index(name) and not self._elements(owner):
-            found = self._get(owner, self._public(), name)
+            found = self._get(owner, self._public_namespace(), name)
             return _ABSENT if found is None else found
         for index, child in enumerate(self._children(owner)):
             if name in (display_name(self.memory, child.address), str(index)):
                 return self._object_of(child)
         return _ABSENT
 
-    def _public(self) -> int:
+    def _public_namespace(self) -> int:
         """Return the address of the public namespace."""
         stage = self._stage()
         trait = stage and self._find_trait(stage, "x")
@@ -285,11 +285,11 @@ class Avm2Heap(Heap):
         """
         items, key = self.memory.items(control.CLASSES, 4), ".".join(names)
         index = self._hints.get((0, key), len(items))
-        if index >= len(items) or not _names_taken(self._full_name(items[index]), names):
+        if index >= len(items) or not _names_matched(self._full_name(items[index]), names):
             matches = [
                 (taken, index)
                 for full, index in self._classes()
-                if (taken := _names_taken(full, names))
+                if (taken := _names_matched(full, names))
             ]
             if not matches:
                 return None
@@ -300,7 +300,7 @@ class Avm2Heap(Heap):
                     return None  # the last name alone is ambiguous
                 index = exact[0]
             self._hint(0, key, index)
-        taken = _names_taken(self._full_name(items[index]), names)
+        taken = _names_matched(self._full_name(items[index]), names)
         return Reference(Avm2Object.ClassObject, self.memory.word(items[index])), taken
 
     def _start(self, names: Names) -> tuple[Reference | None, int]:
@@ -445,7 +445,7 @@ class Avm2Heap(Heap):
         else:
             packed = struct.pack("<I4xd", Avm2Value.Number, value)
         trait = self._find_trait(owner, names[-1])
-        namespace = trait[0] if trait else self._public()
+        namespace = trait[0] if trait else self._public_namespace()
         self.memory.write(
             control.REQUEST, self._request(owner, namespace, self.new_string(names[-1])) + packed
         )

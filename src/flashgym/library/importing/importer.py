@@ -115,7 +115,7 @@ def _identify(label: str, name: str, data: bytes, manifest: Manifest | None) -> 
 
 
 @dataclass(frozen=True)
-class _Arrival:
+class _IncomingGame:
     """A game that is being imported: its file, its manifest and the files that come with it."""
 
     found: store.LibraryEntry
@@ -204,20 +204,20 @@ def add_game(
     known_ids = catalog.ids_for_hashes(sha256, sha1)
     known_ids += integrations.ids_by_hash().get(sha1, []) if sha1 else []
     side_files = {f"{store.SIDE_FILES}/{path}": each for path, each in (side_files or {}).items()}
-    arrival = bare = _Arrival(found, data, (files or {}) | side_files)
+    incoming = bare = _IncomingGame(found, data, (files or {}) | side_files)
     if manifest and manifest_text and not (known_ids and catalog.is_shipped(manifest)):
-        arrival = dataclasses.replace(bare, manifest=manifest, manifest_text=manifest_text)
-    own_id, note = arrival.manifest and arrival.manifest.id, None
+        incoming = dataclasses.replace(bare, manifest=manifest, manifest_text=manifest_text)
+    own_id, note = incoming.manifest and incoming.manifest.id, None
 
     with index.for_writing() as database:
         tasks = store.select(database, "WHERE sha256 = ? ORDER BY copy", sha256)
         if is_new := bool(known_ids) and not any(each.id in known_ids for each in tasks):
             tasks.insert(0, bare.add_task(database, known_ids[0]))
-        if entry := next((each for each in tasks if arrival.fits(database, each)), None):
-            is_new |= arrival.write_missing(database, entry)
+        if entry := next((each for each in tasks if incoming.fits(database, each)), None):
+            is_new |= incoming.write_missing(database, entry)
         else:
             game_id = index.choose_id(database, own_id or _id_from_name(name, found.id), sha256)
-            entry, is_new = arrival.add_task(database, game_id), True
+            entry, is_new = incoming.add_task(database, game_id), True
             if own_id and game_id != own_id:
                 note = f"Its own id, {own_id}, belongs to another task."
     has_manifest = entry.id in known_ids or entry.manifest_path.exists()

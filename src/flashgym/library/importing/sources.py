@@ -49,7 +49,7 @@ def find_sources(given: str) -> Iterator[Source]:
     elif os.path.isdir(path := Path(os.path.expanduser(given))):  # noqa: PTH111, PTH112 (Path's raise on odd names)
         yield from _in_folder(path)
     elif path.suffix.lower() == ".toml":
-        yield _described_by(path)
+        yield _from_manifest(path)
     else:
         yield from _from_file(path, is_guess=False)
 
@@ -63,7 +63,7 @@ def _in_folder(root: Path) -> Iterator[Source]:
             each for each in files if each.suffix.lower() in _SUFFIXES or _starts_like_a_movie(each)
         ]
         if manifests := [file for file in files if file.name.lower() == MANIFEST_NAME]:
-            yield (described := _described_by(manifests[0]))
+            yield (described := _from_manifest(manifests[0]))
             described_files.add(described.owns_folder)
         owner = None if manifests else _find_owner(games)
         for file in games:
@@ -93,7 +93,7 @@ def _starts_like_a_movie(path: Path) -> bool:
         return True  # so that it is reported
 
 
-def _described_by(manifest: Path) -> Source:
+def _from_manifest(manifest: Path) -> Source:
     """Return the source of the game that a manifest names."""
 
     def game_file() -> Path:

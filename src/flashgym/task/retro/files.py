@@ -31,7 +31,7 @@ _OPS = {
 }
 
 
-class _Datum(Schema):
+class _DataVariable(Schema):
     """One variable in a data.json."""
 
     address: Whole
@@ -42,7 +42,7 @@ class _Datum(Schema):
 class _Data(Schema):
     """The contents of a data.json."""
 
-    info: dict[str, _Datum]
+    info: dict[str, _DataVariable]
 
 
 class _Measure(Schema):
@@ -53,7 +53,7 @@ class _Measure(Schema):
     reference: int = 0
 
 
-class _Paid(_Measure):
+class _RewardVariable(_Measure):
     """A measured variable in a scenario's reward, with its weights for gains and losses."""
 
     reward: Number = 0
@@ -70,7 +70,7 @@ class _Time(Schema):
 class _Reward(Schema):
     """The `reward` table of a scenario."""
 
-    variables: dict[str, _Paid] = {}
+    variables: dict[str, _RewardVariable] = {}
     time: _Time = _Time()
     script: str | None = None
 

@@ -1,4 +1,4 @@
-"""A manifest at work on a machine: starting episodes, and scoring them frame by frame."""
+"""The task, which starts a manifest's episodes on a machine and scores them frame by frame."""
 
 import contextlib
 import copy
@@ -27,8 +27,11 @@ FUNCTION_TERM = "function"
 _snapshots: weakref.WeakValueDictionary[tuple[str, str], Snapshot] = weakref.WeakValueDictionary()
 
 
-def _shared(machine: Machine, recipe: str, take: Callable[[], Snapshot]) -> Snapshot:
-    """One snapshot serves all the tasks in this process that start the same game the same way."""
+def _cached_snapshot(machine: Machine, recipe: str, take: Callable[[], Snapshot]) -> Snapshot:
+    """Return the snapshot cached for this game and `recipe`, or else cache the one from `take`.
+
+    One snapshot serves all the tasks in this process that start the same game the same way.
+    """
     key = machine.identity, recipe
     with contextlib.suppress(KeyError, Error):  # the latter if this game has other side files
         machine.check_snapshot(snapshot := _snapshots[key])
@@ -38,6 +41,7 @@ def _shared(machine: Machine, recipe: str, take: Callable[[], Snapshot]) -> Snap
 
 
 def _with_changes(values: Any, before: Any, names: set[str]) -> Any:
+    """Return the values with an entry `change(name)` added for each of `names`."""
     if not names:
         return values
     return values | {f"{CHANGE}({name})": values[name] - before[name] for name in names}
@@ -54,6 +58,11 @@ class TaskState(NamedTuple):
 
 
 class Task:
+    """A manifest's task on one machine: it starts episodes, plays steps and scores them.
+
+    The machine must be fresh, with the seed 0, or else in the one state that `origin` names.
+    """
+
     def __init__(
         self,
         manifest: Manifest,
@@ -62,7 +71,7 @@ class Task:
         reward_function: RewardFunction | None = None,
         origin: str = "",
     ) -> None:
-        """The machine must be fresh, with the seed 0, or else in the one state named `origin`."""
+
         self.machine = machine
         self.readings = Readings(manifest, machine)
         self.ended_by: str | None = None
@@ -89,7 +98,7 @@ class Task:
         self.scores_frames = manifest.options.score_each == "frame" and bool(
             has_rules or reward_function
         )
-        """If not, a step's frames are scored together, by `finish_step`."""
+        """Whether each frame is scored. If not, `finish_step` scores a step's frames together."""
         self._step_terms = [
             (name, term) for name, term in self._terms.items() if term.reward.kind == "step"
         ]
@@ -107,9 +116,9 @@ class Task:
             *(condition.names for condition, _ in self._prompts),
         )
         needs_all = reward_function or self._scripts or not self.scores_frames
-        self.each_frame = self.readings
+        self.frame_readings = self.readings
         if not needs_all and len(needed) < len(manifest.variables):
-            self.each_frame = Readings(manifest, machine, needed)
+            self.frame_readings = Readings(manifest, machine, needed)
         in_scenes = set().union(*(each.names for each in self._scenes.values()))
         self._scene_readings = Readings(manifest, machine, in_scenes)
         self._frame_changes = set().union(
@@ -118,9 +127,9 @@ class Task:
         )
         self._step_changes = set().union(*(term.changes for _, term in self._step_terms))
         self._scored: Values = {}
-        self._stepped: Values = {}
+        self._values_at_step_start: Values = {}
         self._scored_frame = 0
-        self._shares = self.no_shares()
+        self._pending_rewards = self.zero_rewards()
 
         # What comes before the seed is the same in every episode, so it is played only once.
         seeded_at = next((i for i, step in enumerate(start.script) if step.seed), len(start.script))
@@ -129,12 +138,14 @@ class Task:
         self._is_prepared = not (self._before_seed or start.saved)
         recipe = origin, start.saved, self._before_seed, manifest.variables, machine.symbols
         self._origin_key = hashlib.sha256(repr(recipe).encode()).hexdigest()
-        self._origin = _shared(machine, origin, machine.snapshot)
+        self._origin = _cached_snapshot(machine, origin, machine.snapshot)
 
-    def no_shares(self) -> dict[str, float]:
+    def zero_rewards(self) -> dict[str, float]:
+        """Return a reward of 0 for each term, by name."""
         return dict.fromkeys(self._term_names, 0.0)
 
     def _play_up_to_seed(self) -> Snapshot:
+        """Play the part of the start that comes before its seed step, and return a snapshot."""
         self.machine.restore(self._origin)
         if self._saved:
             self.machine.load_state(unpack_state(self._saved))
@@ -143,9 +154,10 @@ class Task:
         return self.machine.snapshot()
 
     def begin(self, seed: int) -> None:
+        """Start an episode: restore the start state, seed the game, and run the start script."""
         machine, self.is_intact = self.machine, False
         if not self._is_prepared:
-            self._origin = _shared(machine, self._origin_key, self._play_up_to_seed)
+            self._origin = _cached_snapshot(machine, self._origin_key, self._play_up_to_seed)
             self._is_prepared = True
         machine.restore(self._origin)
         machine.reseed(seed)
@@ -155,10 +167,10 @@ class Task:
         if not self.actions.uses_mouse:
             machine.leave()  # or it would go on lighting up whatever passes under it
 
-        self._take_stock(ended_by=None)
+        self._reset_baseline(ended_by=None)
         if self._scripts:
             self._scripts.begin(seed)
-            self._take_stock(ended_by=None)
+            self._reset_baseline(ended_by=None)
         values = self.readings.values
         values = _with_changes(values, values, self._frame_changes | self._step_changes)
         for term in self._terms.values():
@@ -174,12 +186,13 @@ class Task:
             self._scripts.score_frame()  # as in Gym Retro, where its result is not used either
         self.is_intact = True
 
-    def _take_stock(self, ended_by: str | None) -> None:
+    def _reset_baseline(self, ended_by: str | None) -> None:
+        """Read all variables as the baseline for scoring, and clear the pending rewards."""
         self.readings.update()
         self.readings.require_all()
-        self.each_frame.update()
-        self._scored, self._stepped = self.each_frame.values, self.readings.values
-        self.ended_by, self._shares = ended_by, self.no_shares()
+        self.frame_readings.update()
+        self._scored, self._values_at_step_start = self.frame_readings.values, self.readings.values
+        self.ended_by, self._pending_rewards = ended_by, self.zero_rewards()
         self._scored_frame = self.machine.frames
 
     def play_step(self, frames: Iterable[Controls], watched: bool = False) -> Iterator[Controls]:
@@ -210,14 +223,15 @@ class Task:
                 return
 
     def _score_and_answer(self) -> None:
+        """Score the latest frames, then run the script of each prompt whose condition holds."""
         self._score()
         for condition, prompt in self._prompts:
             if not self.ended_by and condition(self._scored):
-                self._answer(condition, prompt)
+                self._answer_prompt(condition, prompt)
 
     def _score(self) -> None:
-        """Pay for what has happened since this was last called."""
-        readings, previous = self.each_frame, self._scored
+        """Add up the rewards earned since the last call, and check the endings."""
+        readings, previous = self.frame_readings, self._scored
         frames, self._scored_frame = self.machine.frames - self._scored_frame, self.machine.frames
         readings.update()
         values = self._scored = readings.values
@@ -230,23 +244,24 @@ class Task:
             )
         for name, term in self._frame_terms:
             if term.every_frame:
-                self._shares[name] += term.pay(values, readings.absent) * (
+                self._pending_rewards[name] += term.pay(values, readings.absent) * (
                     1 if term.changes else frames
                 )
             elif changed:
-                self._shares[name] += term.pay(values, readings.absent)
+                self._pending_rewards[name] += term.pay(values, readings.absent)
         if self._scripts:
             is_done, earned = self._scripts.score_frame()
             self.ended_by = self.ended_by or ("script" if is_done else None)
             for name, weight in self._script_terms.items():
-                self._shares[name] += weight * earned
+                self._pending_rewards[name] += weight * earned
         if self._reward_function:
             reward = self._reward_function(dict(previous), dict(self._scored))
             if not (isinstance(reward, numbers.Real) and math.isfinite(reward)):
                 raise Error(f"The reward function must return a finite number, not {reward!r}.")
-            self._shares[FUNCTION_TERM] += float(reward)
+            self._pending_rewards[FUNCTION_TERM] += float(reward)
 
-    def _answer(self, condition: Callable[[Values], Any], prompt: Prompt) -> None:
+    def _answer_prompt(self, condition: Callable[[Values], Any], prompt: Prompt) -> None:
+        """Repeat a prompt's script, scoring its frames, until its condition no longer holds."""
         deadline = self.machine.frames + prompt.within
         self.machine.hold()
         while condition(self._scored):
@@ -266,22 +281,27 @@ class Task:
         if not self.scores_frames:
             self._score_and_answer()
         readings = self.readings
-        if readings is not self.each_frame:
+        if readings is not self.frame_readings:
             readings.update()
             readings.require_all()
-        values = _with_changes(readings.values, self._stepped, self._step_changes)
-        self._stepped = readings.values
+        values = _with_changes(readings.values, self._values_at_step_start, self._step_changes)
+        self._values_at_step_start = readings.values
         for name, term in self._step_terms:
-            self._shares[name] += term.pay(values, readings.absent)
-        shares, self._shares, self.is_intact = self._shares, self.no_shares(), True
+            self._pending_rewards[name] += term.pay(values, readings.absent)
+        shares, self._pending_rewards, self.is_intact = (
+            self._pending_rewards,
+            self.zero_rewards(),
+            True,
+        )
         return shares
 
     def variables(self) -> Values:
-        """What `info` shows."""
+        """Return the variables for `info`: the manifest's, and any that Lua scripts have added."""
         shown = self.readings.shown
         return self._scripts.variables() | shown if self._scripts else shown
 
     def scene(self) -> str | None:
+        """Return the name of the first scene whose condition holds, or None."""
         self._scene_readings.update()
         return next(
             (name for name, each in self._scenes.items() if self._scene_readings.holds(each)), None
@@ -299,7 +319,7 @@ class Task:
         self.machine.restore(machine)
         for name, term in self._terms.items():
             term.memory = copy.copy(memories[name])
-        self._take_stock(ended_by)
+        self._reset_baseline(ended_by)
         if self._scripts:
             self._scripts.restore(scripts)
             self._scored = scored  # what a script has written since is paid in the next frame

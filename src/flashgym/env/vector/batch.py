@@ -29,7 +29,8 @@ class Batch(Protocol):
 
     def step(self, actions: NDArray[Any]) -> Steps: ...
 
-    def send(self, actions: NDArray[Any], indices: list[int]) -> None: ...
+    def send(self, actions: NDArray[Any], indices: list[int]) -> None:
+        """Start a step in the environments with these indices, without waiting for it."""
 
     def recv(self, needed: int, most: int | None) -> tuple[list[int], Steps | Exception]:
         """Wait for `needed` steps. Return the indices of up to `most`, and their results."""
@@ -65,7 +66,7 @@ class Autoreset(ABC, Generic[Flags]):
             self._advance(actions, which)
         reward, terminated, truncated, info = self._result(which)
         if self.mode is AutoresetMode.SAME_STEP and (
-            ending := self._ending(over := which & (terminated | truncated))
+            ending := self._final_info(over := which & (terminated | truncated))
         ):
             self._restart(over)
             info = self._result(which)[3] | ending
@@ -79,12 +80,13 @@ class Autoreset(ABC, Generic[Flags]):
         """Begin new episodes, with seeds from the environments' own generators."""
 
     @abstractmethod
-    def _advance(self, actions: Any, which: Flags) -> None: ...
+    def _advance(self, actions: Any, which: Flags) -> None:
+        """Take one step in the selected environments."""
 
     @abstractmethod
     def _result(self, which: Flags) -> tuple[Any, Flags, Flags, Info]:
         """Return what the latest step or restart gave."""
 
     @abstractmethod
-    def _ending(self, which: Flags) -> Info:
+    def _final_info(self, which: Flags) -> Info:
         """Return `final_obs` and `final_info` of these environments; nothing if there are none."""

@@ -19,7 +19,7 @@ from flashgym.library.games import FoundGame
 
 
 def collate(infos: Sequence[Info]) -> Info:
-    """Gymnasium's form: an array for each key, and under `_key` which environments have it."""
+    """Merge infos into Gymnasium's vector form: an array for each key, and its mask as `_key`."""
     columns: Info = {}
     for key, example in {key: value for info in infos for key, value in info.items()}.items():
         if isinstance(example, dict) and key != "final_obs":
@@ -33,6 +33,7 @@ def collate(infos: Sequence[Info]) -> Info:
 
 
 def _raise_any(answers: list[Any]) -> list[Any]:
+    """Raise the first exception among the answers, or else return them."""
     for answer in answers:
         if isinstance(answer, Exception):
             raise answer
@@ -66,7 +67,10 @@ class EnvPool:
         self._close_runner()
 
     def _exchange(self, request: WorkerRequest | None, until: int, answers: Answers) -> None:
-        """Hand out a request, and gather answers until there are so many."""
+        """Submit a request, if any, and collect into `answers` until it has `until` entries.
+
+        Without a request, any further answers that are ready are collected too.
+        """
         if not self._close_runner.alive:
             raise Error("This vector environment has been closed. Make a new one to go on.")
         try:
@@ -78,11 +82,16 @@ class EnvPool:
                 while more := self._runner.collect(block=False):
                     answers |= more
         except BaseException:
-            self.close()  # interrupted, or a worker has died: the conversation cannot be resumed
+            self.close()  # interrupted, or a worker has died: the answers are now out of step
             raise
 
-    def _ask(self, method: str, arguments: dict[int, Any], is_bulky: bool = False) -> list[Any]:
-        """A pipe slows down with the size of a message, so bulky ones go one at a time."""
+    def _call_slots(
+        self, method: str, arguments: dict[int, Any], is_bulky: bool = False
+    ) -> list[Any]:
+        """Call a `Slot` method in the environments that `arguments` lists; return the results.
+
+        A pipe slows down with the size of a message, so bulky requests go one at a time.
+        """
         answers: Answers = {}
         parts = [dict([each]) for each in arguments.items()] if is_bulky else [arguments]
         for part in parts:
@@ -100,7 +109,7 @@ class EnvPool:
         self._exchange(None, len(self._sent), self._stepped)
         self._sent -= seeds.keys()
         self._stepped = {index: each for index, each in self._stepped.items() if index not in seeds}
-        infos = dict(zip(seeds, self._ask("reset", seeds), strict=True))
+        infos = dict(zip(seeds, self._call_slots("reset", seeds), strict=True))
         return self._buffer.read(slice(None)), collate([infos.get(at, {}) for at in self._indices])
 
     def _steps(self, which: slice | list[int], results: list[Any]) -> Steps:
@@ -114,7 +123,7 @@ class EnvPool:
         )
 
     def step(self, actions: NDArray[Any]) -> Steps:
-        return self._steps(slice(None), self._ask("step", dict(enumerate(actions.tolist()))))
+        return self._steps(slice(None), self._call_slots("step", dict(enumerate(actions.tolist()))))
 
     def send(self, actions: NDArray[Any], indices: list[int]) -> None:
         by_index = dict(zip(indices, actions.tolist(), strict=True))
@@ -132,11 +141,11 @@ class EnvPool:
         return indices, results[0] if failed else self._steps(indices, results)
 
     def snapshot(self) -> list[SlotSnapshot]:
-        return self._ask("snapshot", dict.fromkeys(self._indices), is_bulky=True)
+        return self._call_slots("snapshot", dict.fromkeys(self._indices), is_bulky=True)
 
     def restore(self, snapshots: Sequence[SlotSnapshot]) -> tuple[Any, Info]:
-        infos = self._ask("restore", dict(enumerate(snapshots)), is_bulky=True)
+        infos = self._call_slots("restore", dict(enumerate(snapshots)), is_bulky=True)
         return self._buffer.read(slice(None)), collate(infos)
 
     def apply(self, calls: Sequence[EnvCall]) -> list[Any]:
-        return self._ask("apply", dict(enumerate(calls)))
+        return self._call_slots("apply", dict(enumerate(calls)))

@@ -39,6 +39,7 @@ class _Framebuffer:
         self._items: Records = np.empty(0, ITEM)
 
     def update(self, color: int) -> None:
+        """Redraw the tiles of `picture` that have changed. `color` is the stage's background."""
         items, scopes = build_scene(
             self._memory.array, control.RENDER_CONTEXT, self._view, *self._size, False
         )
@@ -62,6 +63,8 @@ class _Framebuffer:
 
 
 class Renderer:
+    """The renderer of one engine instance: it draws the stage, and into the game's bitmaps."""
+
     def __init__(self, instance: Instance, stage: Size) -> None:
         self._instance = instance
         self._stage = stage
@@ -92,7 +95,7 @@ class Renderer:
         quality, left, top, right, bottom = struct.unpack_from("<5I", memory.bytes, settings)
         bitmap = pixels.texture_pixels(memory.array, texture)
         if self._bitmap_painters[quality > 0].paint_whole(bitmap, commands, _UNSCALED, texture):
-            self._fill_holes(texture, bitmap[top:bottom, left:right])
+            self._keep_opaque(texture, bitmap[top:bottom, left:right])
 
     def _apply_filter(self, source: int, target: int, settings: int) -> None:
         memory = self._instance.memory
@@ -105,10 +108,10 @@ class Renderer:
         canvas.clear(0)
         paint = filters.filtering_paint(memory, [record], (1, 1))
         canvas.drawImage(image, x - left, y - top, paint=paint)
-        self._fill_holes(target, bitmap)
+        self._keep_opaque(target, bitmap)
 
-    def _fill_holes(self, texture: int, part: pixels.Bitmap) -> None:
-        """Blend modes and filters can make them in a bitmap that has to be opaque."""
+    def _keep_opaque(self, texture: int, part: pixels.Bitmap) -> None:
+        """Make `part` opaque if its bitmap must be. Blend modes and filters can leave holes."""
         memory = self._instance.memory
         owner = memory.word(texture + Texture.owner)
         if not memory.bytes[owner + BitmapRawData.transparency]:

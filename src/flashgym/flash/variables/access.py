@@ -22,13 +22,15 @@ _AVM1_ROOT = re.compile(r"_root|_global|_level\d+")
 
 
 class VariableAccess:
+    """Access by path to the variables of one movie, in either virtual machine."""
+
     def __init__(
         self,
         instance: Instance,
         movie: Movie,
         rolled_back: Callable[[], AbstractContextManager[None]],
     ) -> None:
-        """Whatever the game does inside an `rolled_back()` block must be undone at its end."""
+        """Take `rolled_back`, a context manager that undoes what the game does in its block."""
         self._instance = instance
         self._rolled_back = rolled_back
         self._avm1 = Avm1Heap(instance)
@@ -49,9 +51,12 @@ class VariableAccess:
             for heap in self._heaps:
                 heap.scripts_allowed = False
 
-    def _observer(self, look: Callable[[], T]) -> Callable[[], T]:
-        """Make `look` harmless. A getter that is the game's own script could change anything, so
-        once one turns up, each look is made on a snapshot that is then thrown away."""
+    def _without_side_effects(self, look: Callable[[], T]) -> Callable[[], T]:
+        """Wrap the reader `look` so that it cannot change the game.
+
+        A getter that is the game's own script could change anything. So once one turns up, each
+        read is rolled back afterwards.
+        """
         needs_scripts = False
 
         def observe() -> T:
@@ -68,6 +73,7 @@ class VariableAccess:
         return observe
 
     def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
+        """Return a function that reads these paths, giving `ABSENT` for any that is missing."""
         parsed = [parse_path(path) for path in paths]
         heaps = {self._heap_of(names) for names in parsed}
         if len(heaps) > 1:
@@ -86,9 +92,10 @@ class VariableAccess:
                 for each in find()
             ]
 
-        return self._observer(look)
+        return self._without_side_effects(look)
 
     def _explain(self, names: Names) -> str | None:
+        """Return why a path does not exist, or None if it does."""
         heap = self._heap_of(names)
         if heap is not self._heaps[0] and not heap.roots():
             hint = "in ActionScript 3 the main timeline is called root."
@@ -97,7 +104,10 @@ class VariableAccess:
         return heap.explain(names, found) if isinstance(found, Missing) else None
 
     def explain_absence(self, path: str) -> str:
-        return self._observer(lambda: self._explain(parse_path(path)))() or f"{path} exists now."
+        return (
+            self._without_side_effects(lambda: self._explain(parse_path(path)))()
+            or f"{path} exists now."
+        )
 
     def write(self, path: str, value: Value) -> None:
         names = parse_path(path)
@@ -110,7 +120,7 @@ class VariableAccess:
             raise Error(
                 f"ActionScript cannot hold {plain} exactly. Write it as a float if that will do."
             )
-        if absence := self._observer(lambda: self._explain(names))():
+        if absence := self._without_side_effects(lambda: self._explain(names))():
             raise VariableError(absence)
         with self._scripts_allowed():
             if not self._heap_of(names).assign(names, plain):
@@ -119,7 +129,10 @@ class VariableAccess:
                 )
 
     def listing(self, under: str | None) -> dict[str, Value]:
-        return self._observer(lambda: self._list(None if under is None else parse_path(under)))()
+        """Return the variables at or below the path `under`, or all of them, by path."""
+        return self._without_side_effects(
+            lambda: self._list(None if under is None else parse_path(under))
+        )()
 
     def _list(self, names: Names | None) -> dict[str, Value]:
         if names is None:

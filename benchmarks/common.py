@@ -16,7 +16,7 @@ from flashgym.library.games import FoundGame
 def corpus() -> Path:
     folder = Path(os.environ.get("FLASHGYM_CORPUS", ""))
     if not (folder / "multitask.swf").is_file():
-        sys.exit("Set FLASHGYM_CORPUS to the folder of real games; see docs/architecture.md.")
+        sys.exit("Set FLASHGYM_CORPUS to the folder of real games; see docs/development.md.")
     return folder
 
 

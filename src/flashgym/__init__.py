@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from flashgym._util.folders import cache_folder, home_folder
-from flashgym._util.stacks import give_threads_room
+from flashgym._util.stacks import enlarge_thread_stacks
 from flashgym.env.registration import register_games
 from flashgym.errors import CompatibilityWarning, Error, GameCrash, ScenarioWarning, VariableError
 
@@ -67,7 +67,7 @@ def __dir__() -> list[str]:
     return __all__
 
 
-give_threads_room()
+enlarge_thread_stacks()
 # Relative folders are settled now, before the program can change its directory.
 home_folder()
 cache_folder()

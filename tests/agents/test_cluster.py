@@ -98,10 +98,10 @@ def test_the_steps_that_rllib_pads_episodes_with_do_not_shrink_the_advantages(ou
     run = flashgym.Run(out)
     with run.make_env() as env:
         interface = spaces_of(env)
-    module = rllib.Module(
+    module = rllib.PolicyModule(
         observation_space=stacked_space(interface, 1),
         action_space=interface.actions,
-        model_config={"plan": run.config, "interface": interface},
+        model_config={"config": run.config, "interface": interface},
     )
     batch = {
         "obs": {"variables": torch.zeros(4, 1, len(interface.features.names))},

@@ -130,7 +130,7 @@ def test_a_changed_entry_is_refused_with_the_reason(contest, tmp_path):
         ({"rules": "0"}, "other rules"),
     ]:
         entry.model_copy(update=changes).save(tmp_path / "x.entry")
-        with pytest.raises(running.Refused, match=reason):
+        with pytest.raises(running.EntryRefused, match=reason):
             running.verify(Entry.load(tmp_path / "x.entry"), contest, quiet)
 
 

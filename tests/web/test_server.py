@@ -212,7 +212,7 @@ def test_boards_rank_each_entrants_best_and_keep_the_kinds_apart(tmp_path):
         ["Podium"],
         [],
     ]
-    assert boards.state(contest, "refereed", "C")["rank"] == boards.entry(4)["rank"] == 3
+    assert boards.standing(contest, "refereed", "C")["rank"] == boards.entry(4)["rank"] == 3
 
 
 def test_a_newer_database_is_left_alone(tmp_path):

@@ -78,7 +78,7 @@ def writing(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def alone_in(folder: Path, refusal: str) -> Iterator[None]:
+def locked_folder(folder: Path, refusal: str) -> Iterator[None]:
     """Create a folder if needed, and hold its lock file during the block.
 
     If another process holds the lock, raise `Error` with the message `refusal`.

@@ -27,7 +27,7 @@ def usable_cores() -> int:
 
 
 @contextlib.contextmanager
-def main_hidden() -> Iterator[None]:
+def without_main_module() -> Iterator[None]:
     """Hide `__main__` in the block, so that a spawned process does not rerun the user's script."""
     with _main_module_lock:
         main, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
@@ -96,7 +96,7 @@ def for_each(
             process = new_process()
         with contextlib.ExitStack() as stack:
             stack.enter_context(process)
-            with main_hidden():
+            with without_main_module():
                 future = process.submit(attempt, work, job)
             try:
                 result = future.result()

@@ -7,7 +7,7 @@ import threading
 NATIVE_STACK = 1_500_000 if sys.platform == "win32" else 4_000_000
 
 
-def give_threads_room() -> None:
+def enlarge_thread_stacks() -> None:
     """Give new threads a stack of at least 8 MB on Linux.
 
     Under `ulimit -s unlimited`, as is common on clusters, Linux gives them just 2 MB. A game that

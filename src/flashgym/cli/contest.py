@@ -57,7 +57,7 @@ def _print_traceback(label: str, ending: Any) -> None:
     """Print the traceback of an `AgentExit` on standard error, if it has one."""
     if ending.traceback:
         lines = "\n".join(map(plain, ending.traceback.splitlines()))
-        print(f"{plain(label)}: the agent {ending.outcome}.\n{lines}", file=sys.stderr)
+        print(f"{plain(label)}: the agent ended as {ending.outcome!r}.\n{lines}", file=sys.stderr)
 
 
 def _print_scores(levels: dict[str, float], score: float) -> None:
@@ -110,8 +110,8 @@ def run(
 
     file, name = find_agent(agent), Path(agent).stem
     if server:
-        if not entrant or out or train:
-            raise Error("--server needs --entrant NAME, and takes neither --out nor --train.")
+        if not entrant or out or train or resume:
+            raise Error("--server needs --entrant NAME, and takes no --out, --train or --resume.")
         _run_refereed(
             contest, file, {"entrant": entrant, "agent": name}, server, token, patience, as_json
         )

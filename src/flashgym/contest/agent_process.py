@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from flashgym._util.processes import kill_tree, main_hidden
+from flashgym._util.processes import kill_tree, without_main_module
 from flashgym.contest.entry import Outcome
 from flashgym.contest.referee import MAX_REQUEST
 from flashgym.contest.remote import BudgetSpent, RemoteEnv
@@ -101,7 +101,7 @@ def play_level(
     process = context.Process(
         target=_run_agent, args=(str(agent), description, their_calls, their_stack_pipe)
     )
-    with main_hidden():
+    with without_main_module():
         process.start()
     their_calls.close()
     their_stack_pipe.close()

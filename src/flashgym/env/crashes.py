@@ -3,7 +3,7 @@
 from flashgym.errors import GameCrash
 
 
-def crashes_decide(crashed: int, episodes: int) -> bool:
+def too_many_crashes(crashed: int, episodes: int) -> bool:
     """Return whether at least half of the episodes crashed.
 
     A score then says more about the crashes than about the player.
@@ -19,5 +19,5 @@ def describe_crashes(crashed: int, episodes: int, what: str, cause: str | None) 
 
 def check_crashes(crashed: int, episodes: int, what: str, cause: str | None) -> None:
     """Raise `GameCrash` if so many crashed that their score means nothing."""
-    if crashes_decide(crashed, episodes):
+    if too_many_crashes(crashed, episodes):
         raise GameCrash(f"There is no score. {describe_crashes(crashed, episodes, what, cause)}")

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
-from flashgym._util.folders import alone_in, home_folder
+from flashgym._util.folders import home_folder, locked_folder
 from flashgym._util.sockets import listen
 from flashgym.errors import Error, needs_extra
 
@@ -76,7 +76,7 @@ def serve(host: str, port: int, token: str | None) -> None:
         raise Error(f"A token has {_SHORTEST_TOKEN} ASCII characters or more.")
     folder = home_folder().absolute() / "site"
     in_use = f"Another server is using {folder}. Stop it, or set FLASHGYM_HOME."
-    with listen(host, port, token, "--token") as listener, alone_in(folder, in_use):
+    with listen(host, port, token, "--token") as listener, locked_folder(folder, in_use):
         config = uvicorn.Config(
             make_app(folder, token),
             log_level="warning",  # an access log would show the token

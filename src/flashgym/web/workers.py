@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
-from flashgym._util.processes import attempt, kill_tree, main_hidden, new_process
+from flashgym._util.processes import attempt, kill_tree, new_process, without_main_module
 from flashgym.errors import Error
 
 MAX_LIVE = 24
@@ -38,7 +38,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._process = new_process()
-        with main_hidden():
+        with without_main_module():
             self._pid = self._process.submit(_pid, None)
 
     async def call(self, function: Callable[[Any], Any], argument: Any) -> Any:

@@ -87,7 +87,7 @@ class CollectorVecEnv(VecEnv):
         return [False] * self.num_envs
 
     def set_attr(self, *_: Any, **__: Any) -> None:
-        raise AttributeError("An arena's environments cannot be reached.")
+        raise AttributeError("A collector's environments cannot be reached.")
 
     env_method: Any = set_attr
 

@@ -71,7 +71,7 @@ class Run:
                 f"{folder} is not a run: it has no {CONFIG_NAME}. Name the --out of a train."
             )
         self.config = config or parse_stored(
-            RunConfig, path.read_bytes(), str(path), "a run's plan", FORMAT
+            RunConfig, path.read_bytes(), str(path), "a run's configuration", FORMAT
         )
 
     def save_config(self) -> None:

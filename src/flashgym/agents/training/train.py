@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
-from flashgym._util.folders import LOCK_NAME, alone_in
+from flashgym._util.folders import LOCK_NAME, locked_folder
 from flashgym._util.processes import usable_cores
 from flashgym._util.progress import Report, no_report
 from flashgym._util.schema import validate
@@ -159,7 +159,7 @@ def train(
         raise Error(f"Ray trains with ppo, not {config.algo}. Leave out --ray, or use ppo.")
 
     in_use = f"Another process is training in {folder}. Stop it, or wait."
-    with alone_in(folder, in_use), one_thread(), contextlib.ExitStack() as stack:
+    with locked_folder(folder, in_use), one_thread(), contextlib.ExitStack() as stack:
         run = Run(folder, config)
         start = run.load_checkpoint("latest") if run.checkpoint_path("latest").exists() else None
         with run.make_env() as env:
@@ -176,7 +176,7 @@ def train(
                 learning = _learning_locally(run, agent, trainer.state.steps, workers)
             trainer.train(*stack.enter_context(learning), checkpoint_seconds, report)
             stack.close()
-        report("Filming the best episode", 1)
+        report("Making a video of the best episode", 1)
         result = trainer.finish()
     if not result.finished:  # raise, or a script would go on as if the whole budget were spent
         raise TrainingInterrupted(result)

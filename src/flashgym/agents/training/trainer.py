@@ -18,7 +18,7 @@ from flashgym.agents.reporting.csv_logs import EPISODES, TERM, Columns, read_col
 from flashgym.agents.reporting.visits import Visits
 from flashgym.agents.training.logger import RECENT, RunLogger
 from flashgym.agents.training.run import Checkpoint, Run, TrainingState
-from flashgym.env.crashes import check_crashes, crashes_decide, describe_crashes
+from flashgym.env.crashes import check_crashes, describe_crashes, too_many_crashes
 from flashgym.errors import Error
 from flashgym.play.videos import save_episode_video
 
@@ -185,7 +185,9 @@ class Trainer:
                 source.progress = config.budget.share_spent(source.steps, seconds)
                 is_crashing = bool(source.finished) and logger.episodes.rows >= judged_from
                 self._take_episodes(source, logger, seconds)
-                is_crashing = is_crashing and crashes_decide(sum(logger.recent["crashed"]), RECENT)
+                is_crashing = is_crashing and too_many_crashes(
+                    sum(logger.recent["crashed"]), RECENT
+                )
                 stops = source.progress >= 1 or asked.is_set() or is_crashing or bool(failure)
                 saves = stops or seconds - saved_at >= interval
                 if saves or seconds - noted_at >= _METRICS_SECONDS:

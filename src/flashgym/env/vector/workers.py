@@ -15,7 +15,7 @@ from typing import Any
 import cloudpickle
 from gymnasium.vector import AutoresetMode
 
-from flashgym._util.processes import main_hidden
+from flashgym._util.processes import without_main_module
 from flashgym.env.vector.buffers import ObservationBuffer
 from flashgym.env.vector.slots import Answers, Group, WorkerRequest
 from flashgym.errors import Error
@@ -98,7 +98,7 @@ class Processes:
             process = context.Process(
                 target=_work, args=(theirs, recipe, buffer, mode), daemon=True
             )
-            with main_hidden():
+            with without_main_module():
                 process.start()
             theirs.close()
             self._workers[ours] = process, share

@@ -1,0 +1,1 @@
+"""Evidence in Ruffle's module for each number of `flashgym.flash.engine.layout`."""

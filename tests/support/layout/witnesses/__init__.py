@@ -1,0 +1,1 @@
+"""The witnesses of each module of the layout, written as `patterns` describes."""

@@ -35,8 +35,8 @@ class Avm1Result:
 class Avm1Activation:
     this = 0
     local_registers = 16  # a Slice
-    base_clip = 24
-    target_clip = 32
+    target_clip = 24
+    base_clip = 32
     scope = 44
     constant_pool = 48
     context = 52

@@ -19,7 +19,6 @@ OURS = {
     "WORD": "WebAssembly fixes it",
     "VECTOR": "WebAssembly fixes it",
     "VALUE_SHIFT": "it is derived from AvmValue.SIZE",
-    "IDENTITY_KINDS": "it is derived from Avm2Object",
 }
 UNWITNESSED = {
     "Statics.MUTABLE_START": "the module does not mark where its constants end",

@@ -21,11 +21,13 @@ PLAIN = _table("""
     subtract=a1 multiply=a2 divide=a3 modulo=a4 lshift=a5 rshift=a6 urshift=a7 bitand=a8 bitor=a9
     bitxor=aa equals=ab strictequals=ac lessthan=ad lessequals=ae greaterthan=af greaterequals=b0
     increment_i=c0 decrement_i=c1 inclocal_i=c2 declocal_i=c3 negate_i=c4 add_i=c5 subtract_i=c6
-    multiply_i=c7
+    multiply_i=c7 declocal=94 coerce_o=89 hasnext2=32 nextvalue=23 call=41 astypelate=87
+    istypelate=b3 in=b4
 """)
 NAMED = _table("""
     callproperty=46 constructprop=4a callpropvoid=4f findpropstrict=5d getlex=60 setproperty=61
-    getproperty=66 initproperty=68 deleteproperty=6a coerce=80
+    getproperty=66 initproperty=68 deleteproperty=6a coerce=80 callsuper=45 getsuper=04 astype=86
+    istype=b2
 """)
 BRANCHES = _table("""
     ifnlt=0c ifnle=0d ifngt=0e ifnge=0f jump=10 iftrue=11 iffalse=12 ifeq=13 ifne=14 iflt=15 ifle=16

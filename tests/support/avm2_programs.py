@@ -28,6 +28,8 @@ OTHERS = [
     ),
     *(f"pushstring {each}" for each in ("", "3", "x")),
     "findpropstrict QName; pushstring q; constructprop QName 1",
+    "findpropstrict XMLList; constructprop XMLList 0",
+    "findpropstrict Date; pushint 5; constructprop Date 1; pop; getlocal 0; getproperty other",
 ]
 TYPES = ["int", "uint", "Number"] * 2 + ["Boolean", "String", "Object", "*", "Base"]
 SLOTS = {f"s{index}": kind for index, kind in enumerate(dict.fromkeys(TYPES))}
@@ -41,7 +43,7 @@ LISTS = {
     "things": "<Base>",
 }
 UNARY = """negate negate_i increment decrement increment_i decrement_i not bitnot convert_i convert_u
-    convert_d convert_b coerce_a""".split()  # noqa: SIM905
+    convert_d convert_b coerce_a coerce_o coerce_s""".split()  # noqa: SIM905
 BINARY = """add add subtract multiply multiply divide modulo add_i subtract_i multiply_i lshift rshift urshift
     bitand bitor bitxor equals strictequals lessthan lessequals greaterthan greaterequals""".split()  # noqa: SIM905
 MATH = {
@@ -61,6 +63,8 @@ COUNTER = 8  # the local of the outermost loop; those before it are free for any
 
 SET_UP = """
     getlocal 0; findpropstrict Derived; constructprop Derived 0; setproperty other;
+    getlocal 0; getlocal 0; setproperty self;
+    getlocal 0; getproperty other; getlocal 0; setproperty self;
     getlex Base; getproperty prototype; pushint 4; setproperty inherited;
     getlocal 0; pushint 1; pushdouble 2.5; pushint 3; newarray 3; setproperty array;
     getlocal 0; findpropstrict Array; pushint 3; constructprop Array 1; setproperty holes;
@@ -85,9 +89,9 @@ class Generator:
         return f"L{next(self.labels)}"
 
     def owner(self):
-        return self.pick(
-            ["getlocal 0"] * 9 + ["getlocal 0; getproperty other", "getlocal 0; getproperty s7"]
-        )
+        others = ["getlocal 0; getproperty other", "getlocal 0; getproperty s7"]
+        untyped = "getlocal 0; getproperty self"  # so its members are looked up by name
+        return self.pick(["getlocal 0"] * 8 + [untyped] * 2 + others)
 
     def element(self):
         index = self.pick([*SMALL, "pushdouble 1", "pushdouble 0.5"])
@@ -116,7 +120,7 @@ class Generator:
                 + [local, member] * 2
                 + [pick(OTHERS), f"{self.element()}; getproperty []"]
             )
-        match pick(range(12)):
+        match pick(range(14)):
             case 0 | 1:
                 return f"{self.value(depth)}; {pick(UNARY)}"
             case 2:
@@ -135,6 +139,12 @@ class Generator:
             case 7:
                 kind = pick(["int", "uint", "Number"])
                 return f"findpropstrict {kind}; {self.value(depth)}; callproperty {kind} 1"
+            case 8:
+                kind = pick(["Base", "Derived", "Array", "int", "String"])
+                return f"{self.value(depth)}; {pick(['istype', 'astype'])} {kind}"
+            case 9:
+                owner = pick([f"getlocal 0; getproperty {pick(list(LISTS))}", "pushstring abc"])
+                return f"{owner}; getproperty length"
         return f"{self.value(depth)}; {self.value(depth)}; {pick(['', '', '', 'swap'])}; {pick(BINARY)}"
 
     def statement(self, depth):
@@ -157,7 +167,7 @@ class Generator:
                 labels = [self.label() for _ in range(3)]
                 cases = ";".join(f"{each}:; {self.statement(0)}; jump {end}" for each in labels)
                 return f"{value}; convert_i; lookupswitch {' '.join(labels)}; {cases}; {end}:"
-        return f"{pick(['inclocal_i', 'inclocal_i', 'declocal_i', 'inclocal', 'kill'])} {pick(range(1, 6))}"
+        return f"{pick(['inclocal_i', 'inclocal_i', 'declocal_i', 'inclocal', 'declocal', 'kill'])} {pick(range(1, 6))}"
 
     def body(self, result):
         """It may throw after its stores, and it may catch that itself."""
@@ -200,10 +210,14 @@ class Generator:
             result = self.pick([*TYPES, "void"])
             own.append(Method(**heading, **self.body(result)))
             if index % 3 == 0:
-                overrides.append(Method(**heading, **self.body(result), is_override=True))
+                body = self.body(result)
+                arguments = ";".join(self.value(0) for _ in parameters)
+                inherited = f"getlocal 0; {arguments}; callsuper m{index} {len(parameters)}; pop;"
+                body["code"] = inherited + body["code"]
+                overrides.append(Method(**heading, **body, is_override=True))
             self.callable.append(own[-1])
         own.append(self.main())
-        slots = SLOTS | LISTS | {"other": "Base"}
+        slots = SLOTS | LISTS | {"other": "Base", "self": "*"}
         return [Class("Base", "Object", slots, own), Class("Derived", "Base", {}, overrides)]
 
     def main(self):
@@ -223,6 +237,9 @@ class Generator:
 
 
 def avm2_program(seed):
-    # Three times, since a method is not called speculatively until Ruffle has verified it.
-    main = "findpropstrict Base; constructprop Base 0;" + "dup; callpropvoid main 0;" * 3 + "pop"
-    return abc_movie(Generator(seed).classes(), main)
+    # Several times, so that code is compiled from what it has met, and then meets something else.
+    first, second = (
+        f"findpropstrict {name}; constructprop {name} 0;" for name in ("Base", "Derived")
+    )
+    calls = "dup; callpropvoid main 0;" * 2 + "pop;"
+    return abc_movie(Generator(seed).classes(), first + calls + second + calls)

@@ -108,16 +108,20 @@ def move_into_place(finished: Path, path: Path) -> None:
     finished.replace(path)
 
 
-def write_atomically(path: Path, data: bytes | bytearray) -> None:
-    """Write a file so that no reader, and no interruption, ever leaves half of it."""
+def write_atomically(path: Path, data: bytes | bytearray, is_durable: bool = True) -> None:
+    """Write a file so that no reader, and no interruption, ever leaves half of it.
+
+    Without `is_durable` this is quicker, and a power cut may damage the file.
+    """
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
                 file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+                if is_durable:
+                    file.flush()
+                    os.fsync(file.fileno())
             move_into_place(partial, path)
         finally:
             partial.unlink(missing_ok=True)

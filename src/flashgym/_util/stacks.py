@@ -4,7 +4,7 @@ import sys
 import threading
 
 # The main thread has 2 MB at least on Windows, and 8 MB elsewhere.
-NATIVE_STACK = 1_500_000 if sys.platform == "win32" else 4_000_000
+NATIVE_STACK = 1_500_000 if sys.platform == "win32" else 5_500_000
 
 
 def enlarge_thread_stacks() -> None:

@@ -13,13 +13,14 @@ from flashgym.flash.browser.input import BUTTONS, MOUSE_BUTTONS, InputDevices
 from flashgym.flash.browser.page import Page, PageSettings
 from flashgym.flash.browser.startup import start_player
 from flashgym.flash.build import engine_build
+from flashgym.flash.compiler.linking import MethodLinker
 from flashgym.flash.drawing.renderer import Renderer
 from flashgym.flash.engine.instance import Instance
 from flashgym.flash.engine.layout import control
 from flashgym.flash.engine.layout.display import DisplayObject, DisplayObjectBase
 from flashgym.flash.engine.layout.player import GcArena, GcRootData, Player
 from flashgym.flash.engine.layout.rust import NONE
-from flashgym.flash.engine.module import chosen_patches
+from flashgym.flash.engine.module import SPEED_PATCHES, chosen_patches
 from flashgym.flash.package import Package
 from flashgym.flash.variables.access import VariableAccess
 from flashgym.flash.variables.heap import display_name
@@ -75,6 +76,8 @@ class FlashMachine(Machine):
         # The instance and its host functions refer to each other, so it would otherwise linger.
         weakref.finalize(self, instance.close).atexit = False
         try:
+            if SPEED_PATCHES[0] in patches:
+                MethodLinker(instance, self.sha256)
             self._renderer = Renderer(instance, movie.size)
             self._page = Page(instance, package, settings)
             start_player(self._page)

@@ -25,6 +25,7 @@ from flashgym.flash.engine.relay import Relay
 MemoryImage = tuple[tuple[int, bytes], ...]
 HostFunction = Callable[..., float | None]
 
+_MOST_MODULES = 1 << 20  # each compiled method is one
 _POINTER = ctypes.c_void_p
 _call_unchecked = reraising(
     ctypes.CFUNCTYPE(_POINTER, *[_POINTER] * 5)(("wasmtime_func_call_unchecked", _ffi.dll))
@@ -60,7 +61,7 @@ class _Runtime:
     """The compiled module, linked to one callback that serves every import of every instance."""
 
     def __init__(self, patches: Patches) -> None:
-        self.engine, self.module = load_engine(patches)
+        self.engine, self.module, self.key = load_engine(patches)
         self.linker = wasmtime.Linker(self.engine)
         imports = []
         for each in self.module.imports:
@@ -121,13 +122,14 @@ class Instance:
 
     def __init__(self, patches: Patches) -> None:
         with _runtime_lock:
-            runtime = _make_runtime(patches)
-        self._store = wasmtime.Store(runtime.engine)
+            self.runtime = runtime = _make_runtime(patches)
+        self.store = wasmtime.Store(runtime.engine)
+        self.store.set_limits(instances=_MOST_MODULES)
         try:
-            instance = runtime.linker.instantiate(self._store, runtime.module)
+            instance = runtime.linker.instantiate(self.store, runtime.module)
         except wasmtime.WasmtimeError as cause:
             raise Error(f"Another Flash game cannot start: {_no_more_memory()}.") from cause
-        self._exports = instance.exports(self._store)
+        self.exports = instance.exports(self.store)
         self.memory = LinearMemory()
         self._map_memory()
         self.call = _Exports(self._bind)
@@ -136,13 +138,14 @@ class Instance:
             "memory_grew": lambda *_: self._map_memory(),
         }
         self.restores = 0
+        self.after_restore: list[Callable[[], object]] = []
         self._refusal: Error | None = None
 
     def _map_memory(self) -> None:
-        memory = self._exports["memory"]
+        memory = self.exports["memory"]
         assert isinstance(memory, wasmtime.Memory)
-        address = ctypes.addressof(memory.data_ptr(self._store).contents)
-        self.memory.map(address, memory.data_len(self._store))
+        address = ctypes.addressof(memory.data_ptr(self.store).contents)
+        self.memory.map(address, memory.data_len(self.store))
 
     def provide(self, host_functions: Mapping[str, HostFunction]) -> None:
         self.host_functions.update(host_functions)
@@ -153,15 +156,15 @@ class Instance:
 
     def _bind(self, name: str) -> Callable[..., int]:
         self.check_usable()
-        function = self._exports[name]
+        function = self.exports[name]
         assert isinstance(function, wasmtime.Func)
-        signature = function.type(self._store)
+        signature = function.type(self.store)
         pack = _packer(signature.params).pack_into
         count = max(len(signature.params), len(signature.results))
         values = (ctypes.c_uint32 * (4 * max(count, 1)))()
         trap = _POINTER()
         arguments = (
-            ctypes.cast(self._store._context(), _POINTER),
+            ctypes.cast(self.store._context(), _POINTER),
             ctypes.cast(ctypes.pointer(function._func), _POINTER),
             ctypes.cast(values, _POINTER),
             _POINTER(count),
@@ -228,6 +231,8 @@ class Instance:
             self.call["reserve_pages"]((image[-1][0] + len(image[-1][1])) // control.PAGE)
             for start, data in image:
                 self.memory.write(start, data)
+            for callback in self.after_restore:
+                callback()
         except BaseException as failure:
             self._refuse_after(failure)
             raise
@@ -237,7 +242,8 @@ class Instance:
         self.memory.map(0, 0)
         self.call.clear()
         self.host_functions.clear()
-        self._store.close()
+        self.after_restore.clear()
+        self.store.close()
 
 
 def _take_trap(slot: ctypes.c_void_p) -> wasmtime.Trap | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from flashgym.flash.engine.wasm import ByteReader
+from flashgym.flash.engine.wasm import ByteReader, split_locals
 
 _LOOP, _BRANCH_TABLE = 0x03, 0x0E
 # Any run of instructions but those two, by the immediates that they take. N is a number.
@@ -22,8 +22,7 @@ _OTHERS = re.compile(
 
 def start_loops_with(body: bytes, code: bytes) -> bytes:
     """Put some instructions at the top of every loop in a function's body."""
-    reader, starts = ByteReader(body), [0]
-    reader.vector(lambda local: (local.number(), local.take(1)))
+    reader, starts = ByteReader(body, len(split_locals(body)[0])), [0]
     while True:
         others = _OTHERS.match(body, reader.position)
         assert others

@@ -62,6 +62,7 @@ def address_space_limit() -> int | None:
 
 def _config() -> wasmtime.Config:
     config = wasmtime.Config()
+    _ffi.wasmtime_config_wasm_branch_hinting_set(config.ptr(), True)
     _ffi.wasmtime_config_max_wasm_stack_set(config.ptr(), NATIVE_STACK)
     _ffi.wasmtime_config_async_stack_size_set(config.ptr(), 2 * NATIVE_STACK)
     # Reserving all 4 GB that a game could address spares the code its checks of bounds. Where
@@ -85,12 +86,12 @@ def compiler_digest(config: wasmtime.Config) -> str:
     return hashlib.sha256(empty.serialize()).hexdigest()
 
 
-def load_engine(patches: Patches) -> tuple[wasmtime.Engine, wasmtime.Module]:
-    """Return a wasmtime engine and the patched module, which is compiled only on first use."""
+def load_engine(patches: Patches) -> tuple[wasmtime.Engine, wasmtime.Module, str]:
+    """Return a wasmtime engine, the patched module, and a key that changes with either."""
     sources = [*_HERE.rglob("*.py"), *patches]
     key = f"{RUFFLE_VERSION}-{code_digest(sources, compiler_digest(_config()))}"
     config = _config()
     if os.environ.get("FLASHGYM_PERF_MAP"):
         _ffi.wasmtime_config_profiler_set(config.ptr(), _PERF_MAP)
     engine = wasmtime.Engine(config)
-    return engine, cache.load_module(engine, key, lambda: patched_binary(patches))
+    return engine, cache.load_module(engine, key, lambda: patched_binary(patches)), key

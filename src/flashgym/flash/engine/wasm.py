@@ -59,6 +59,13 @@ def vector(items: Iterable[bytes]) -> bytes:
     return number(len(listed)) + b"".join(listed)
 
 
+def split_locals(body: bytes) -> tuple[bytes, bytes]:
+    """Split a function's body into the declarations of its locals, and its instructions."""
+    reader = ByteReader(body)
+    reader.vector(lambda local: (local.number(), local.take(1)))
+    return body[: reader.position], reader.rest()
+
+
 @dataclass(frozen=True)
 class Signature:
     parameters: bytes
@@ -134,10 +141,18 @@ class ModuleEditor:
     def export_function(self, name: str, index: int) -> None:
         self._append(EXPORT, blob(name.encode()) + b"\0" + number(index))
 
+    def export_table(self, name: str) -> None:
+        self._append(EXPORT, blob(name.encode()) + b"\x01\0")
+
+    def grow_table(self, places: int) -> int:
+        """Add empty places to the table of function pointers, and return the first."""
+        size = ByteReader(self._sections[TABLE], position=3).number()
+        self._sections[TABLE] = b"\x01\x70\x01" + number(size + places) * 2
+        return size
+
     def append_to_table(self, function_index: int) -> int:
         """Return the function's new place in the table of function pointers."""
-        place = ByteReader(self._sections[TABLE], position=3).number()
-        self._sections[TABLE] = b"\x01\x70\x01" + number(place + 1) * 2
+        place = self.grow_table(1)
         # The offset is a signed constant: a last byte of zero keeps it positive.
         offset = bytes(place >> shift & 0x7F | 0x80 for shift in (0, 7, 14)) + b"\0"
         self._append(ELEMENT, b"\0\x41" + offset + b"\x0b" + vector([number(function_index)]))

@@ -16,6 +16,8 @@ from flashgym.flash.engine.layout import control
 
 TIME_LIMIT = 10  # seconds, both on the clock and of the processor's time
 _INTERVAL = 1
+# Their time does not count, or a game could fail only because a cache was empty.
+_COMPILERS = ("numba.", "flashgym.flash.compiler.")
 _thread: threading.Thread | None = None
 
 
@@ -29,21 +31,28 @@ def guard(call: CodeType) -> None:
         _thread.start()
 
 
-def _frames_running(code: CodeType) -> Iterator[FrameType]:
+def _frames_running(code: CodeType) -> Iterator[tuple[FrameType, bool]]:
+    """Yield each frame that runs this code, and whether it is waiting for a compiler."""
     for top in sys._current_frames().values():
         frame: FrameType | None = top
+        is_compiling = False
         while frame:
+            is_compiling |= frame.f_globals.get("__name__", "").startswith(_COMPILERS)
             if frame.f_code is code:
-                yield frame
+                yield frame, is_compiling
             frame = frame.f_back
 
 
 def _watch(call: CodeType) -> None:
-    first_seen: dict[FrameType, tuple[float, float]] = {}
+    spent: dict[FrameType, float] = {}
     while True:
+        clock, processor = time.monotonic(), time.process_time()
         time.sleep(_INTERVAL)
-        now = time.monotonic(), time.process_time()
-        first_seen = {frame: first_seen.get(frame, now) for frame in _frames_running(call)}
-        for frame, (clock, processor) in first_seen.items():
-            if min(now[0] - clock, now[1] - processor) >= TIME_LIMIT:
+        passed = min(time.monotonic() - clock, time.process_time() - processor)
+        spent = {
+            frame: spent[frame] + passed * (not is_compiling) if frame in spent else 0
+            for frame, is_compiling in _frames_running(call)
+        }
+        for frame, seconds in spent.items():
+            if seconds >= TIME_LIMIT:
                 frame.f_locals["self"].memory.set_word(control.OVERDUE, 1)

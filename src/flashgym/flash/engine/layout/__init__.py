@@ -7,8 +7,8 @@ the name of a Rust type, with Avm1, Avm2 or Swf in front where Ruffle uses a nam
     Variant     is the tag of an enum's variant
     SIZE        is the type's size, and other capitals are its flags and constants
 
-`control` and `handles` describe flashgym's own data, and `swf` the file format. The rest is checked
-against Ruffle itself, by `tests/flash/test_layout.py`.
+`compiled`, `control` and `handles` describe flashgym's own data, and `swf` the file format. The
+rest is checked against Ruffle itself, by `tests/flash/test_layout.py`.
 """
 
 import functools
@@ -17,6 +17,7 @@ from typing import Any
 from flashgym.flash.engine.layout import (
     avm1,
     avm2,
+    compiled,
     control,
     display,
     events,
@@ -33,7 +34,7 @@ RUFFLES_MODULES = (avm1, avm2, display, events, ops, player, render, rust)
 
 @functools.cache
 def _names() -> dict[str, Any]:
-    modules = (*RUFFLES_MODULES, control, handles, swf)
+    modules = (*RUFFLES_MODULES, compiled, control, handles, swf)
     return {name: value for module in modules for name, value in vars(module).items()}
 
 

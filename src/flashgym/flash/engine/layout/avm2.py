@@ -7,6 +7,7 @@ from flashgym.flash.engine.layout.structure import structure
 class Avm2:
     scope_stack = 8  # a Vec
     stack = 28
+    call_stack = 32  # a pointer to a CallStack
     stage_domain = 40
     CHECK_INTERVAL = 10_000  # jumps between looks at the clock
 
@@ -25,6 +26,20 @@ class Avm2Value:
 
 
 @structure
+class Avm2Result:
+    """`Result<Value, Error>`. If its tag is ABSENT, it holds an error."""
+
+    error = 4
+
+
+@structure
+class CallStack:
+    """In its `RefLock`."""
+
+    stack = 4  # a Vec of methods
+
+
+@structure
 class StackData:
     stack = 0  # a Slice of values
     stack_pointer = 8
@@ -35,10 +50,16 @@ class Avm2Activation:
     outer_domain = 0  # this and the next are of the ScopeChain `outer`
     outer_scopes = 4
     stack_data = 8  # of the StackFrame `stack`, which starts with the locals
+    stack_len = 12
     stack_pointer = 16
     context = 20
+    num_locals = 24
     caller_domain = 28
+    caller_movie = 32
+    bound_superclass_object = 36
     scope_depth = 40
+    default_xml_namespace = 44
+    is_interpreter = 48
     SIZE = 56
 
 
@@ -62,10 +83,14 @@ class Avm2Object:
 
     ScriptObject = 0
     FunctionObject = 1
+    NamespaceObject = 2
     ArrayObject = 3
     StageObject = 4
+    XmlObject = 8
+    XmlListObject = 9
     ClassObject = 13
     VectorObject = 14
+    QNameObject = 20
 
 
 @structure
@@ -103,6 +128,7 @@ class ArrayObjectData:
 
     is_sparse = 76  # the tag
     storage = 84  # a Vec, if it is dense
+    length = 92  # of either kind
 
 
 @structure
@@ -116,6 +142,7 @@ class VectorObjectData:
 @structure
 class ClassObjectData:
     class_ = 72
+    instance_vtable = 124
 
 
 @structure
@@ -148,6 +175,7 @@ class Multiname:
     name = 16
     flags = 20
     HAS_LAZY_PARTS = 3  # among the flags
+    ATTRIBUTE = 4
 
 
 @structure
@@ -171,8 +199,10 @@ class TraitEntry:
 class Avm2Property:
     """Lower tags are accessors, and higher ones are slots too."""
 
+    id = 4  # of the slot, the method or the getter
     Method = 2
     Slot = 3
+    ConstSlot = 4
 
 
 @structure
@@ -186,7 +216,9 @@ class SlotInfo:
 @structure
 class ClassBoundMethod:
     method = 0
-    scopes = 12  # of the ScopeChain `scope`
+    super_class_obj = 4
+    domain = 8  # this and the next are of the ScopeChain `scope`
+    scopes = 12
     SIZE = 16
 
 
@@ -195,10 +227,27 @@ class MethodData:
     abc_method_body = 4
     is_native = 20  # the tag of `method_kind`
     parsed_code = 24  # a Vec of Op, or NONE until the method is verified
+    native_method = 24  # in its place, for a native method
+    exceptions = 36  # a Vec
+    txunit = 48
     abc = 52
     abc_method = 56
+    resolved_info = 64  # NONE until the next is there
     param_config = 68  # a Slice of ResolvedParamConfig
+    is_interpreted = 88
+    is_unchecked = 93
     padding = 94  # two bytes that Ruffle does not use
+
+
+@structure
+class Avm2Exception:
+    target_offset = 8
+    SIZE = 20
+
+
+@structure
+class TranslationUnitData:
+    movie = 56
 
 
 @structure
@@ -222,6 +271,7 @@ class AbcMethod:
     flags = 28
     SIZE = 32
     VARIADIC = 5  # the flags NEED_ARGUMENTS and NEED_REST
+    SET_DXNS = 64
 
 
 @structure
@@ -238,14 +288,9 @@ class ScriptData:
 
 
 @structure
-class MathFunctions:
-    """Places in the table of functions. All of Math's but `random` lie between these."""
+class NativeMethod:
+    """Places in the table of functions."""
 
-    FIRST = 3473
-    LAST = 3489
-
-
-# A bit for each kind of object that equals only itself.
-IDENTITY_KINDS = sum(
-    1 << kind for name, kind in vars(Avm2Object).items() if name.endswith("Object")
-)
+    array_length, string_length, vector_length = 3227, 3268, 3292
+    abs, acos, asin, atan, ceil, cos, exp, floor, log, round = range(3473, 3483)
+    sin, sqrt, tan, atan2, pow, max, min = range(3483, 3490)

@@ -1,11 +1,13 @@
 """The control block, where the patches keep their state, and the limits that they enforce."""
 
-from flashgym.flash.engine.layout.handles import PlayingSound, SpeculativeCall, UndoEntry
+from flashgym.flash.engine.layout.compiled import METHOD_SLOTS, Link
+from flashgym.flash.engine.layout.handles import PlayingSound
 
 # The control block lies between Ruffle's statics and the heap, so snapshots carry it.
 PAGE = 65536
 CONTROL = 73 * PAGE
-HEAP_START = 76 * PAGE
+UNSAVED = 77 * PAGE  # from here to the heap is this instance's own, and in no snapshot
+HEAP_START = 82 * PAGE
 MEMORY_LIMIT = 1 << 30
 
 PLAYER = CONTROL
@@ -48,18 +50,22 @@ SOUNDS, SOUNDS_SIZE = CONTROL + 1024, 64 * PlayingSound.SIZE
 WORKSPACE = CONTROL + 4096  # for the patches' temporary structures
 ACTIVATION = WORKSPACE + 256
 BORROWED_STRING, DIGITS, ENCODED_BITMAP = WORKSPACE + 512, WORKSPACE + 544, WORKSPACE + 576
-MATH_ARGUMENTS, UNDO_END = WORKSPACE + 992, WORKSPACE + 1008
-CALLS, MAX_CALLS = WORKSPACE + 1024, 12  # speculative calls, one inside the other
-LAST_CALL = CALLS + (MAX_CALLS - 1) * SpeculativeCall.SIZE
-UNDO, LAST_UNDO = LAST_CALL + SpeculativeCall.SIZE, WORKSPACE + 4096 - UndoEntry.SIZE
+PENDING_JUMPS = WORKSPACE + 992  # that compiled code has made, and that are not yet counted
+CHAIN = WORKSPACE + 1008  # a CallChain
+CALL_RECORDS = WORKSPACE + 1024  # by depth
 NAME_HASHES = CONTROL + 8192  # 512 entries of 32 bytes
 CLIP_REFERENCES = NAME_HASHES + 16384  # 1,024 entries of 16 bytes
 MEMBERS, NAMED_CHILDREN = CLIP_REFERENCES + 16384, CLIP_REFERENCES + 32768  # likewise
 LIST_CHANGES = NAMED_CHILDREN + 16384  # 64 words
-REQUEST = LIST_CHANGES + 256  # written by Python before a call
+METHOD_KEYS = LIST_CHANGES + 256  # 8 bytes for each slot
+REQUEST = METHOD_KEYS + 8 * METHOD_SLOTS  # written by Python before a call
 REQUEST_SIZE = 80 * 1024
 REPLY = REQUEST + REQUEST_SIZE
-REPLY_SIZE = HEAP_START - REPLY
+REPLY_SIZE = UNSAVED - REPLY
+
+FIRST_BUDGET = UNSAVED  # runs of a method's length, before Python first hears of it
+LINKS = UNSAVED + 16
+DESCRIPTION = LINKS + METHOD_SLOTS * Link.SIZE
 
 # Why the patches stopped the game, and what they told Python that it lacks.
 FAULT_MEMORY, FAULT_ENDLESS_SCRIPT, FAULT_SYSTEM_MEMORY = 1, 2, 3
@@ -82,8 +88,3 @@ MAX_OBSERVERS_GARBAGE = 1 << 20
 
 MAX_FILTER_DEPTH = 8
 LONG_LIST = 24  # of children, in which searches are remembered
-
-# Speculative calls. A method that has too many strikes is no longer tried.
-STRIKES_MARK, STRIKES_A_FAILURE, MAX_STRIKES = 0xA500, 3, 128
-MAX_CALL_VALUES = 128  # a method's locals, and its stack
-CALL_ROOM = 2 * MAX_CALL_VALUES * MAX_CALLS

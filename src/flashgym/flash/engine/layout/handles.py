@@ -140,23 +140,3 @@ class Memo:
     """The remembered result of a search."""
 
     key, result = 0, 8
-
-
-@structure
-class SpeculativeCall:
-    """An AVM2 call that may have to be undone: where its caller was, and what it calls."""
-
-    op = 0
-    ops = 4
-    locals = 8
-    under = 12
-    scopes = 16
-    jumps = 20
-    method = 24
-    SIZE = 32
-
-
-@structure
-class UndoEntry:
-    value, address = 0, 16
-    SIZE = 24

@@ -47,6 +47,7 @@ class UpdateContext:
     root_swf = 156
     avm1 = 228
     avm2 = 232
+    actions_since_timeout_check = 252
 
 
 @structure

@@ -18,6 +18,9 @@
   (local.set $chunk (i32.const HEAP_START))
   (local.set $list (i32.const REPLY))
   (i32.store offset=MemoryRange.start (local.get $list) (i32.const Statics.MUTABLE_START))
+  (i32.store offset=MemoryRange.end (local.get $list) (i32.const UNSAVED))
+  (@add $list MemoryRange.SIZE)
+  (i32.store offset=MemoryRange.start (local.get $list) (i32.const HEAP_START))
   (loop $next
     (local.set $size (i32.and (i32.load offset=Chunk.head (local.get $chunk)) (i32.const -8)))
     (local.set $block (i32.add (local.get $chunk) (i32.const Chunk.memory+BlockHeader.SIZE)))

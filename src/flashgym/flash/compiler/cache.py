@@ -1,0 +1,72 @@
+"""The cache of compiled methods: a folder for each game, and a file for each method."""
+
+import contextlib
+import functools
+import struct
+import warnings
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+import wasmtime
+
+from flashgym._util.caches import code_digest, mark_used, remove_unused
+from flashgym._util.folders import write_atomically
+from flashgym.flash.compiler.method import Uncompilable, read_method
+from flashgym.flash.compiler.translation import translate
+
+_HEADER = struct.Struct("<II")  # the CRC-32 of the rest, and the size of the description
+
+
+class CompiledMethod(NamedTuple):
+    """A method's code, and the description that it was compiled from."""
+
+    description: bytes
+    module: wasmtime.Module | None  # None if it cannot be compiled
+
+
+class MethodCache:
+    """The compiled methods of one game, by their keys. Its instances in a process share them."""
+
+    def __init__(self, engine: wasmtime.Engine, folder: Path) -> None:
+        self._engine, self._folder = engine, folder
+        self._loaded: dict[int, CompiledMethod] = {}
+        mark_used(folder)
+        remove_unused(folder.parent, "*")
+
+    def get(self, key: int) -> CompiledMethod | None:
+        if key not in self._loaded:
+            self._read(key)
+        return self._loaded.get(key)
+
+    def _read(self, key: int) -> None:
+        with contextlib.suppress(OSError, struct.error, wasmtime.WasmtimeError):
+            data = (self._folder / f"{key:016x}").read_bytes()
+            (checksum, size), rest = _HEADER.unpack_from(data), data[_HEADER.size :]
+            if checksum == zlib.crc32(rest):  # wasmtime runs the file's machine code as it is
+                module = wasmtime.Module.deserialize(self._engine, rest[size:])
+                self._loaded[key] = CompiledMethod(rest[:size], module)
+
+    def compile(self, key: int, description: bytes) -> CompiledMethod:
+        module = None
+        try:
+            text = translate(read_method(description), f"method_{key:016x}")
+            module = wasmtime.Module(self._engine, text)
+        except Uncompilable:
+            pass
+        except wasmtime.WasmtimeError as error:  # a fault of ours, which only costs the game time
+            warnings.warn(f"A method could not be compiled: {error}", RuntimeWarning, stacklevel=1)
+        else:
+            rest = description + module.serialize()
+            with contextlib.suppress(OSError):  # a read-only cache only costs time
+                data = _HEADER.pack(zlib.crc32(rest), len(description)) + rest
+                write_atomically(self._folder / f"{key:016x}", data, is_durable=False)
+        self._loaded[key] = CompiledMethod(description, module)
+        return self._loaded[key]
+
+
+@functools.lru_cache(64)
+def method_cache(engine: wasmtime.Engine, engine_key: str, game: str, root: Path) -> MethodCache:
+    """Return the cache of the game with this hash. No game can get at another's code."""
+    build = code_digest(Path(__file__).parent.glob("*.py"), engine_key)
+    return MethodCache(engine, root / "methods" / f"{build}-{game[:24]}")

@@ -86,6 +86,13 @@ def test_a_call_takes_effect_once(play, compiling, loop, shown, expected):
     assert list(map(float, play(avm2_movie(code, METHODS)).traces)) == expected
 
 
+def test_a_long_loop_is_compiled_in_the_middle_of_its_only_call(play, compiled):
+    loops = "for (i in 0...900) for (j in 0...900) sum += i == 700 ? 0.5 : j & 1;"
+    machine = play(avm2_movie(f"var sum = 0.0; {loops} Main.total = Std.int(sum);", METHODS))
+    assert machine.read("Main.total") == 900 * 450
+    assert any(read_method(description).entry for description in compiled)
+
+
 def test_an_error_names_the_compiled_methods_that_it_came_through(play, compiling):
     members = """
         function inner(i:Int):Int { if (i == 99) throw new flash.errors.Error("x"); return i; }

@@ -13,12 +13,13 @@ from flashgym.flash.compiler.method import merge_feedback
 from flashgym.flash.compiler.translation import HELPERS
 from flashgym.flash.engine.instance import Instance
 from flashgym.flash.engine.layout import control
-from flashgym.flash.engine.layout.compiled import Link
+from flashgym.flash.engine.layout.compiled import LOOP_SLOT, DescriptionHeader, Link
 from flashgym.flash.engine.layout.ops import Op
 
 USUAL_RUNS = 200
 MAX_COMPILED = 500_000  # instructions, for one instance
 _FIRST_BUDGET = 500  # instructions, after which a method is looked for in the cache
+_LONG_RUN = 60_000  # instructions in one call, after which its loop is compiled
 _OVERHEAD = 30  # what a call or a module costs, in instructions
 _NEVER = 2**31 - 1
 _NEW, _COUNTING, _LINKED = range(3)
@@ -30,6 +31,10 @@ def runs_before_compiling() -> float:
     if given != "never" and not given.isdecimal():
         raise Error(f"FLASHGYM_COMPILE_AFTER is {given!r}. Set it to a whole number, or to never.")
     return math.inf if given == "never" else int(given)
+
+
+def _length(description: bytes) -> int:
+    return len(description) // Op.SIZE + _OVERHEAD
 
 
 class MethodLinker:
@@ -44,30 +49,54 @@ class MethodLinker:
         self._functions: dict[wasmtime.Module, wasmtime.Func] = {}
         self.compiled = 0
         """The instructions that this instance has compiled."""
-        instance.provide({"method_is_hot": self._on_hot_method})
+        instance.provide({"method_is_hot": self._on_hot_method, "loop_is_hot": self._on_hot_loop})
         instance.memory.set_word(control.FIRST_BUDGET, int(min(_FIRST_BUDGET, self._runs * 3)))
+        instance.memory.set_word(control.LONG_RUN, int(min(_LONG_RUN, self._runs * 300 + 30)))
         # The restored game may have other methods in its slots, and their code must go.
         instance.after_restore.append(instance.call["relink"])
         instance.call["relink"]()
 
-    def _on_hot_method(self, slot: int, end: int) -> None:
-        memory, link = self._instance.memory, control.LINKS + slot * Link.SIZE
-        key = int.from_bytes(memory.read(link + Link.key, 8), "little")
+    def _look_up(self, slot: int, end: int) -> tuple[int, bytes, CompiledMethod | None]:
+        """Return the key and description of what is to be compiled, and any code there is."""
+        memory = self._instance.memory
+        key = int.from_bytes(memory.read(control.LINKS + slot * Link.SIZE + Link.key, 8), "little")
+        key ^= memory.word(control.DESCRIPTION + DescriptionHeader.entry) << 1
         description = bytes(memory.bytes[control.DESCRIPTION : end])
-        length, stage = len(description) // Op.SIZE + _OVERHEAD, memory.word(link + Link.stage)
-        budget = self._runs * length
-        known = self._cache.get(key) if budget < math.inf else None
+        known = self._cache.get(key) if self._runs < math.inf else None
         if known and len(known.description) == len(description):
             description = merge_feedback(description, known.description)
+        return key, description, known
+
+    @property
+    def _may_compile(self) -> bool:
+        return self._runs < math.inf and self.compiled < MAX_COMPILED
+
+    def _compile(self, key: int, description: bytes) -> CompiledMethod:
+        self.compiled += _length(description)
+        return self._cache.compile(key, description)
+
+    def _on_hot_loop(self, slot: int, end: int) -> bool:
+        key, description, known = self._look_up(slot, end)
+        if self._may_compile and (not known or (known.module and known.description != description)):
+            known = self._compile(key, description)
+        if not known or not known.module:
+            return False
+        self._link(LOOP_SLOT, known)
+        return True
+
+    def _on_hot_method(self, slot: int, end: int) -> None:
+        memory, link = self._instance.memory, control.LINKS + slot * Link.SIZE
+        key, description, known = self._look_up(slot, end)
+        length, stage = _length(description), memory.word(link + Link.stage)
+        budget = self._runs * length
         if known and stage != _LINKED:
             stage = self._link(slot, known)
         elif stage == _NEW and budget:
             stage = _COUNTING
         elif known and (known.description == description or not known.module):
             budget = budget * 10 + length  # compiling again would change nothing
-        elif budget < math.inf and self.compiled < MAX_COMPILED:
-            self.compiled += length
-            stage = self._link(slot, self._cache.compile(key, description))
+        elif self._may_compile:
+            stage = self._link(slot, self._compile(key, description))
         memory.set_word(link + Link.budget, int(min(budget, _NEVER)))
         memory.set_word(link + Link.stage, stage)
 

@@ -9,10 +9,11 @@ from flashgym.flash.engine.layout.compiled import (
     MAX_INSTRUCTIONS,
     DescriptionHeader,
     Feedback,
+    Position,
 )
 from flashgym.flash.engine.layout.ops import Op
 
-_HEADER = struct.Struct("<6I")
+_HEADER = struct.Struct("<7I")
 _OP = struct.Struct("<4BIII")
 _NAMES = {tag: name for name, tag in vars(Op).items() if name[0].isupper() and not name.isupper()}
 JUMPS = {"Jump", "PopJump", "IfTrue", "IfFalse", "LookupSwitch"}
@@ -56,6 +57,8 @@ class Method:
     is_variadic: bool
     has_handlers: bool
     code: tuple[Instruction, ...]
+    entry: tuple[int, int] | None = None
+    """For code that takes over in a loop: its first instruction, and the values in the frame."""
 
     @property
     def has_scopes(self) -> bool:
@@ -65,7 +68,8 @@ class Method:
 def read_method(description: bytes) -> Method:
     """Parse a description. Raise `Uncompilable` unless all of its indices are in range."""
     try:
-        _, num_locals, max_stack, count, is_variadic, handlers = _HEADER.unpack_from(description)
+        header = _HEADER.unpack_from(description)
+        _, num_locals, max_stack, count, is_variadic, handlers, entered_at = header
         parameters = struct.unpack_from(f"<{count}I", description, DescriptionHeader.SIZE)
         code, position = [], DescriptionHeader.SIZE + 4 * count
         while position < len(description):
@@ -82,16 +86,19 @@ def read_method(description: bytes) -> Method:
     except (struct.error, KeyError):
         raise Uncompilable("its description is damaged") from None
 
+    start, height = entered_at & Position.INDEX_MASK, entered_at >> Position.height
     if not (
-        0 < len(code) <= MAX_INSTRUCTIONS
+        start < len(code) <= MAX_INSTRUCTIONS
         and count + bool(is_variadic) < num_locals <= MAX_FRAME_VALUES - max_stack
+        and (not entered_at or 0 <= height - num_locals <= max_stack)
         and all(target < len(code) for each in code for target in each.targets)
         and all(
             max(each.operand, each.second) < num_locals for each in code if each.name in _LOCALS
         )
     ):
         raise Uncompilable("an index is out of range")
-    return Method(num_locals, max_stack, parameters, bool(is_variadic), bool(handlers), tuple(code))
+    signature = num_locals, max_stack, parameters, bool(is_variadic)
+    return Method(*signature, bool(handlers), tuple(code), (start, height) if entered_at else None)
 
 
 def merge_feedback(first: bytes, second: bytes) -> bytes:

@@ -43,6 +43,7 @@ from flashgym.flash.engine.layout.rust import AvmValue, Vec
 HELPERS = {
     "step": "(param i32 i32 i32) (result i32)",
     "resume": "(param i32 i32 i32) (result i32)",
+    "leave_loop": "(param i32 i32 i32) (result i32)",
     "finish_call": "(param i32 i32 i32 i32 i32) (result i32)",
     "count_jumps": "(param i32)",
     "add_defaults": "(param i32 i32 i32) (result i32)",
@@ -137,7 +138,8 @@ def _compile_jump(frame: Frame, instruction: Instruction) -> list[int]:
 class _Translation:
     def __init__(self, method: Method) -> None:
         self._method, self._has_scopes = method, method.has_scopes
-        self._starts = {target for each in method.code for target in each.targets}
+        self._first = method.entry[0] if method.entry else 0
+        self._starts = {self._first, *(target for each in method.code for target in each.targets)}
         # A method that has never run is compiled whole. Of any other, only what has run is.
         self._is_whole = not any(each.top_types for each in method.code)
         self._temporaries: set[tuple[str, str]] = set()
@@ -146,6 +148,8 @@ class _Translation:
     def _prologue(self) -> Frame:
         """Check and coerce the arguments. If that would need Ruffle, refuse the call."""
         method, count = self._method, len(self._method.parameters)
+        if method.entry:
+            return Frame(method, self._has_scopes, (ANY,) * method.entry[1], self._first)
         given = 1 + count + method.is_variadic
         state = (OBJECT, *[ANY] * (given - 1), *[UNDEFINED] * (method.num_locals - given))
         frame = Frame(method, self._has_scopes, state, 0)
@@ -202,7 +206,7 @@ class _Translation:
         return _Block("\n".join(frame.code), successors, frame.state)
 
     def _compile_blocks(self, state: State) -> dict[int, _Block]:
-        states, blocks, pending = {0: state}, {}, [0]
+        states, blocks, pending = {self._first: state}, {}, [self._first]
         while pending:
             start = heapq.heappop(pending)
             block = blocks[start] = self._compile_block(start, states[start])
@@ -229,13 +233,15 @@ class _Translation:
             )
             return check * (start in loops) + _BRANCH.sub(label, blocks[start].code)
 
-        return flow.structure(
-            {start: each.successors for start, each in blocks.items()}, 0, code_of
-        )
+        graph = {start: each.successors for start, each in blocks.items()}
+        return flow.structure(graph, self._first, code_of)
 
     def module(self, name: str) -> str:
         prologue = self._prologue()
         body = self._body(prologue.state)
+        # Code that takes over in a loop goes back to the interpreter, which sees to the scopes.
+        way_out = "$leave_loop" if self._method.entry else "$resume"
+        owns_scopes = self._has_scopes and not self._method.entry
         scopes = Avm2.scope_stack + Vec.len
         keep_scopes = f"(i32.store offset={CallRecord.scope_depth} {RECORD} {load(scopes, _AVM2)})"
         drop_scopes = f"(i32.store offset={scopes} {_AVM2} {load(CallRecord.scope_depth, RECORD)})"
@@ -252,14 +258,14 @@ class _Translation:
                 {" ".join(f"(local {each} {kind})" for each, kind in sorted(self._temporaries))}
                 block $refuse
                     {" ".join(prologue.code)}
-                    {find_code * ("$code" in body)} {keep_scopes * self._has_scopes}
-                    (local.set $jumps (i32.const 1))
+                    {find_code * ("$code" in body)} {keep_scopes * owns_scopes}
+                    (local.set $jumps {i32(not self._method.entry)})
                     block $leave
                         {FRAME} {RECORD}
                         block $resume (result i32) {body} unreachable end
-                        (local.set $status (call $resume))
+                        (local.set $status (call {way_out}))
                     end
-                    {drop_scopes * self._has_scopes}
+                    {drop_scopes * owns_scopes}
                     (local.set $jumps (i32.add (i32.load {_PENDING}) {_JUMPS}))
                     (i32.store {_PENDING} {_JUMPS})
                     {rarely(_IS_CHECK_DUE, "(call $count_jumps (i32.const 0))")}

@@ -2,9 +2,10 @@
 
 from flashgym.flash.engine.layout.structure import structure
 
-# A method gets one of these slots by the hash of its description. The first two never hold code.
+# A method gets one of these slots by the hash of its description. The first two never hold code,
+# and the third holds that of the latest long loop.
 METHOD_SLOTS = 8192
-NEW_METHOD, UNCOMPILABLE = 0, 1
+NEW_METHOD, UNCOMPILABLE, LOOP_SLOT = range(3)
 MAX_PROBES = 64
 MAX_INSTRUCTIONS = 8000
 MAX_FRAME_VALUES = 500  # a method's locals and stack
@@ -17,7 +18,7 @@ STACK_A_CALL = 5632
 class Status:
     """What compiled code and its helpers return. Any other number is a pointer to an error."""
 
-    CONTINUE = 0  # Ruffle has run one instruction
+    CONTINUE = 0  # Ruffle has run one instruction, or a loop's code has gone back to it
     REFUSED = 1  # nothing has happened: Ruffle must make this call
     FINISHED = 2  # the method's result is at the start of its frame
 
@@ -87,7 +88,8 @@ class DescriptionHeader:
     parameters = 12
     is_variadic = 16
     has_handlers = 20
-    SIZE = 24
+    entry = 24  # the Position at which the code takes over from the interpreter, or 0 for a call
+    SIZE = 28
 
 
 ANY_TYPE = 256  # in a description, in place of a class's BuiltinType

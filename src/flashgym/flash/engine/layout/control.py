@@ -63,7 +63,9 @@ REQUEST_SIZE = 80 * 1024
 REPLY = REQUEST + REQUEST_SIZE
 REPLY_SIZE = UNSAVED - REPLY
 
-FIRST_BUDGET = UNSAVED  # runs of a method's length, before Python first hears of it
+FIRST_BUDGET = UNSAVED  # instructions that a method interprets before Python first hears of it
+LONG_RUN = UNSAVED + 4  # instructions that one call interprets before its loop is compiled
+LOOP_LEFT_AT = UNSAVED + 8  # a Position
 LINKS = UNSAVED + 16
 DESCRIPTION = LINKS + METHOD_SLOTS * Link.SIZE
 

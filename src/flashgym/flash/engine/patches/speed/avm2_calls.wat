@@ -9,19 +9,52 @@
 (@define (@at %place) (i32.add (local.get $space) (i32.const %place)))
 
 ;; Ruffle has set up a call. Run the method's compiled code, or else interpret it.
-(func $run_method (param $result i32) (param $activation i32) (param $method i32)
-  (local $avm2 i32) (local $depth i32) (local $space i32) (local $status i32) (local $values i32) (local $used i32) (local $frame i32)
+(func $run_method (param $result i32) (param $activation i32) (param $method i32) (local $space i32)
   (if (i32.eq (@slot_of (local.get $method)) (i32.const NEW_METHOD))
     (then (call $assign_slot (local.get $method)) (call $charge (local.get $method) (i32.const 0))))
-  (local.set $avm2 (i32.load offset=UpdateContext.avm2 (i32.load offset=Avm2Activation.context (local.get $activation))))
-  (local.set $depth (i32.load offset=CallStack.stack+Vec.len (i32.load offset=Avm2.call_stack (local.get $avm2))))
+  (if (@is (i32.load offset=Avm2Activation.stack_data (local.get $activation)) Avm2Value.Object)
+    (then (if (i32.ne (i32.const Status.REFUSED)
+        (call $run_compiled (local.get $result) (local.get $activation) (local.get $method) (@slot_of (local.get $method))))
+      (then (return)))))
+  ;; Compiled calls take less of Ruffle's own stack. From here on that makes no difference, so the
+  ;; depth at which a game overflows it does not depend on what has been compiled.
+  (local.set $space (global.get 0))
+  (if (i32.and (i32.ge_u (@call_depth (@avm2_of (local.get $activation))) (i32.const MAX_DEPTH))
+               (i32.gt_u (local.get $space) (i32.const Statics.STACK_TOP-MAX_DEPTH*STACK_A_CALL)))
+    (then (global.set 0 (i32.const Statics.STACK_TOP-MAX_DEPTH*STACK_A_CALL))))
+  (call $interpret_rest (local.get $result) (local.get $activation) (local.get $method) (i32.const 0) (i32.const InterpreterMode.CALL))
+  (global.set 0 (local.get $space)))
+
+;; Interpret a method to its end, but for long loops, which compiled code takes over in the middle.
+(func $interpret_rest (param $result i32) (param $activation i32) (param $method i32) (param $index i32) (param $mode i32)
+  (local $position i32) (local $status i32)
+  (loop $again
+    (local.set $index (call $interpret (local.get $result) (local.get $activation) (local.get $method) (local.get $index) (local.get $mode)))
+    (if (i32.lt_s (local.get $index) (i32.const 0))
+      (then (return_call $charge (local.get $method) (i32.xor (local.get $index) (i32.const -1)))))
+    (local.set $mode (i32.const InterpreterMode.RESUME))
+    (br_if $again (i32.eqz (call $link_loop (local.get $method) (i32.or (local.get $index)
+      (i32.shl (i32.load offset=Avm2Activation.stack_pointer (local.get $activation)) (i32.const Position.height))))))
+    (local.set $status (call $run_compiled (local.get $result) (local.get $activation) (local.get $method) (i32.const LOOP_SLOT)))
+    (br_if $again (i32.eq (local.get $status) (i32.const Status.REFUSED)))
+    (if (i32.eq (local.get $status) (i32.const Status.CONTINUE)) (then
+      (local.set $index (@index_in (local.tee $position (@get LOOP_LEFT_AT))))
+      (i32.store offset=Avm2Activation.stack_pointer (local.get $activation) (@height_in (local.get $position)))
+      (br $again)))))
+
+(@define (@avm2_of %activation) (i32.load offset=UpdateContext.avm2 (i32.load offset=Avm2Activation.context %activation)))
+(@define (@call_depth %avm2) (i32.load offset=CallStack.stack+Vec.len (i32.load offset=Avm2.call_stack %avm2)))
+
+;; Run the code in a slot on an Activation's frame, and return its Status.
+(func $run_compiled (param $result i32) (param $activation i32) (param $method i32) (param $slot i32) (result i32)
+  (local $avm2 i32) (local $depth i32) (local $space i32) (local $status i32) (local $values i32) (local $used i32) (local $frame i32) (local $record i32)
+  (local.set $depth (@call_depth (local.tee $avm2 (@avm2_of (local.get $activation)))))
   (local.set $values (i32.load offset=Avm2.stack (local.get $avm2)))
   (local.set $used (i32.load offset=StackData.stack_pointer (local.get $values)))
   (local.set $frame (i32.load offset=Avm2Activation.stack_data (local.get $activation)))
   (block $leave
     (@need (i32.lt_u (local.get $depth) (i32.const MAX_DEPTH)))
     (@need (i32.lt_u (i32.add (local.get $used) (i32.const MAX_DEPTH*MAX_FRAME_VALUES)) (i32.load offset=StackData.stack+Slice.len (local.get $values))))
-    (@need (@is (local.get $frame) Avm2Value.Object))
     (br_if $leave (@get SCRIPTS_FORBIDDEN))
     (@reserve ClassBoundMethod.SIZE+VECTOR)
     (i32.store offset=ClassBoundMethod.method (local.get $space) (local.get $method))
@@ -31,11 +64,11 @@
     (call $copy_chain (@at ClassBoundMethod.SIZE) (i32.const CHAIN))
     (@set CHAIN+CallChain.context (i32.load offset=Avm2Activation.context (local.get $activation)))
     (@set CHAIN+CallChain.default_xml_namespace (i32.load offset=Avm2Activation.default_xml_namespace (local.get $activation)))
-    (@set CHAIN+CallChain.first_record (i32.add (i32.const CALL_RECORDS) (i32.mul (local.get $depth) (i32.const CallRecord.SIZE))))
-    (i32.store offset=CallRecord.bound_method (@get CHAIN+CallChain.first_record) (local.get $space))
+    (@set CHAIN+CallChain.first_record (local.tee $record (i32.add (i32.const CALL_RECORDS) (i32.mul (local.get $depth) (i32.const CallRecord.SIZE)))))
+    (i32.store offset=CallRecord.bound_method (local.get $record) (local.get $space))
+    (i32.store offset=CallRecord.scope_depth (local.get $record) (i32.load offset=Avm2Activation.scope_depth (local.get $activation)))
     (local.set $status (call_indirect (param i32 i32 i32) (result i32)
-      (local.get $frame) (@get CHAIN+CallChain.first_record) (i32.const PREPARED)
-      (i32.add (@table $refuse) (@slot_of (local.get $method)))))
+      (local.get $frame) (local.get $record) (i32.const PREPARED) (i32.add (@table $refuse) (local.get $slot))))
     (call $copy_chain (i32.const CHAIN) (@at ClassBoundMethod.SIZE))
     (@release ClassBoundMethod.SIZE+VECTOR)
     (br_if $leave (i32.eq (local.get $status) (i32.const Status.REFUSED)))
@@ -45,15 +78,8 @@
     (if (i32.eq (local.get $status) (i32.const Status.FINISHED))
       (then (@copy_value (local.get $result) (local.get $frame)))
       (else (@put (local.get $result) Avm2Value.ABSENT (local.get $status))))
-    (return))
-  ;; Compiled calls take less of Ruffle's own stack. From here on that makes no difference, so the
-  ;; depth at which a game overflows it does not depend on what has been compiled.
-  (local.set $space (global.get 0))
-  (if (i32.and (i32.ge_u (local.get $depth) (i32.const MAX_DEPTH)) (i32.gt_u (local.get $space) (i32.const Statics.STACK_TOP-MAX_DEPTH*STACK_A_CALL)))
-    (then (global.set 0 (i32.const Statics.STACK_TOP-MAX_DEPTH*STACK_A_CALL))))
-  (call $charge (local.get $method) (i32.xor (i32.const -1)
-    (call $interpret (local.get $result) (local.get $activation) (local.get $method) (i32.const 0) (i32.const InterpreterMode.CALL))))
-  (global.set 0 (local.get $space)))
+    (return (local.get $status)))
+  (i32.const Status.REFUSED))
 
 (@define (@copy_word %field) (i32.store offset=%field (local.get $to) (i32.load offset=%field (local.get $from))))
 (func $copy_chain (param $to i32) (param $from i32)
@@ -112,15 +138,22 @@
   (i32.const Status.FINISHED))
 
 (@define (@index_in %position) (i32.and %position (i32.const Position.INDEX_MASK)))
+(@define (@height_in %position) (i32.and (i32.shr_u %position (i32.const Position.height)) (i32.const Position.HEIGHT_MASK)))
 (func $step (export "step") (param i32 i32 i32) (result i32)
   (return_call $hand_to_ruffle (local.get 0) (local.get 1) (local.get 2) (i32.const InterpreterMode.STEP)))
 
 ;; A guess of the compiler's was wrong. Ruffle runs the rest of the method, and so notes why.
-(func $resume (export "resume") (param $frame i32) (param $record i32) (param $position i32) (result i32) (local $op i32)
+(func $resume (export "resume") (param $frame i32) (param $record i32) (param $position i32) (result i32)
+  (drop (call $leave_loop (local.get $frame) (local.get $record) (local.get $position)))
+  (return_call $hand_to_ruffle (local.get $frame) (local.get $record) (local.get $position) (i32.const InterpreterMode.RESUME)))
+
+;; Likewise where the interpreter is the caller, and only has to be told where to go on.
+(func $leave_loop (export "leave_loop") (param $frame i32) (param $record i32) (param $position i32) (result i32) (local $op i32)
   (if (local.tee $op (i32.shr_u (local.get $position) (i32.const Position.failed_guard))) (then
     (local.set $op (@nth (@code_of (@method_in (local.get $record))) (i32.add (@index_in (local.get $position)) (i32.sub (local.get $op) (i32.const 1)))))
     (i32.store8 offset=Feedback.top (local.get $op) (i32.or (i32.load8_u offset=Feedback.top (local.get $op)) (i32.const Feedback.GUARD_FAILED)))))
-  (return_call $hand_to_ruffle (local.get $frame) (local.get $record) (local.get $position) (i32.const InterpreterMode.RESUME)))
+  (@set LOOP_LEFT_AT (local.get $position))
+  (i32.const Status.CONTINUE))
 
 (func $hand_to_ruffle (param $frame i32) (param $record i32) (param $position i32) (param $mode i32) (result i32)
   (local $space i32) (local $method i32) (local $body i32) (local $size i32) (local $next i32)
@@ -130,30 +163,27 @@
   (call $activate (@at AvmValue.SIZE) (local.get $record) (local.get $record) (@nth (local.get $frame) (local.get $size)))
   (i32.store offset=AvmValue.SIZE+Avm2Activation.stack_data (local.get $space) (local.get $frame))
   (i32.store offset=AvmValue.SIZE+Avm2Activation.stack_len (local.get $space) (local.get $size))
-  (i32.store offset=AvmValue.SIZE+Avm2Activation.stack_pointer (local.get $space)
-    (i32.and (i32.shr_u (local.get $position) (i32.const Position.height)) (i32.const Position.HEIGHT_MASK)))
+  (i32.store offset=AvmValue.SIZE+Avm2Activation.stack_pointer (local.get $space) (@height_in (local.get $position)))
   (i32.store offset=AvmValue.SIZE+Avm2Activation.num_locals (local.get $space) (i32.load offset=MethodBody.num_locals (local.get $body)))
   (if (i32.and (i32.shr_u (local.get $position) (i32.const Position.has_scopes)) (i32.const 1))
     (then (i32.store offset=AvmValue.SIZE+Avm2Activation.scope_depth (local.get $space) (i32.load offset=CallRecord.scope_depth (local.get $record)))))
-  (local.set $next (call $interpret (local.get $space) (@at AvmValue.SIZE) (local.get $method) (@index_in (local.get $position)) (local.get $mode)))
-  (if (i32.eq (local.get $next) (i32.add (@index_in (local.get $position)) (i32.const 1)))
-    (then (if (i32.eqz (i32.load offset=MethodData.exceptions+Vec.len (local.get $method)))
-      (then (@release AvmValue.SIZE+4*VECTOR) (return (i32.const Status.CONTINUE))))
-      (if (i32.eqz (call $is_handler (local.get $method) (local.get $next)))
-        (then (@release AvmValue.SIZE+4*VECTOR) (return (i32.const Status.CONTINUE))))))
-  (if (i32.ge_s (local.get $next) (i32.const 0)) ;; an exception has been caught
-    (then (local.set $next (call $interpret (local.get $space) (@at AvmValue.SIZE) (local.get $method) (local.get $next) (i32.const InterpreterMode.RESUME)))))
-  (call $charge (local.get $method) (i32.sub (i32.const 0) (local.get $next)))
+  (local.set $next (@index_in (local.get $position)))
+  (if (i32.eq (local.get $mode) (i32.const InterpreterMode.STEP)) (then
+    (local.set $next (call $interpret (local.get $space) (@at AvmValue.SIZE) (local.get $method) (local.get $next) (local.get $mode)))
+    (if (i32.eq (local.get $next) (i32.add (@index_in (local.get $position)) (i32.const 1)))
+      (then (if (i32.eqz (call $is_handler (local.get $method) (local.get $next)))
+        (then (@release AvmValue.SIZE+4*VECTOR) (return (i32.const Status.CONTINUE))))))))
+  (if (i32.ge_s (local.get $next) (i32.const 0)) ;; after a step, this means that an exception has been caught
+    (then (call $interpret_rest (local.get $space) (@at AvmValue.SIZE) (local.get $method) (local.get $next) (i32.const InterpreterMode.RESUME))))
   (@finish (local.get $frame) AvmValue.SIZE+4*VECTOR))
 
 (func $is_handler (param $method i32) (param $index i32) (result i32) (local $left i32)
   (local.set $left (i32.load offset=MethodData.exceptions+Vec.len (local.get $method)))
-  (loop $next
+  (loop $next (if (local.get $left) (then
     (@add $left -1)
-    (if (i32.eq (local.get $index) (i32.load offset=Avm2Exception.target_offset
-          (i32.add (i32.load offset=MethodData.exceptions+Vec.ptr (local.get $method)) (i32.mul (local.get $left) (i32.const Avm2Exception.SIZE)))))
-      (then (return (i32.const 1))))
-    (br_if $next (local.get $left)))
+    (br_if $next (i32.ne (local.get $index) (i32.load offset=Avm2Exception.target_offset
+      (i32.add (i32.load offset=MethodData.exceptions+Vec.ptr (local.get $method)) (i32.mul (local.get $left) (i32.const Avm2Exception.SIZE))))))
+    (return (i32.const 1)))))
   (i32.const 0))
 
 ;; A call from compiled code has not ended with a result. The callee's record follows the caller's.
@@ -161,8 +191,7 @@
   (param $frame i32) (param $record i32) (param $position i32) (param $count i32) (param $status i32) (result i32)
   (if (i32.eq (local.get $status) (i32.const Status.REFUSED)) (then
     (local.set $status (call $call_native
-      (@nth (local.get $frame) (i32.sub (i32.and (i32.shr_u (local.get $position) (i32.const Position.height)) (i32.const Position.HEIGHT_MASK))
-        (i32.add (local.get $count) (i32.const 1))))
+      (@nth (local.get $frame) (i32.sub (@height_in (local.get $position)) (i32.add (local.get $count) (i32.const 1))))
       (i32.add (local.get $record) (i32.const CallRecord.SIZE)) (local.get $count)))))
   (if (i32.eq (local.get $status) (i32.const Status.REFUSED))
     (then (return_call $step (local.get $frame) (local.get $record) (local.get $position))))

@@ -6,6 +6,7 @@
 (func $refuse (param i32 i32 i32) (result i32) (i32.const Status.REFUSED))
 (func $first_slot (export "first_slot") (result i32) (@table $refuse))
 (func $host_method_is_hot (@import "method_is_hot") (param i32 i32))
+(func $host_loop_is_hot (@import "loop_is_hot") (param i32 i32) (result i32))
 
 (@define (@slot_of %method) (i32.load16_u offset=MethodData.padding %method))
 (@define (@link_of %slot) (i32.add (i32.const LINKS) (i32.mul %slot (i32.const Link.SIZE))))
@@ -38,7 +39,7 @@
   (local.set $slot (i32.wrap_i64 (i64.shr_u (local.get $key) (i64.const 40))))
   (loop $probe
     (local.set $slot (i32.rem_u (i32.add (local.get $slot) (i32.const 1)) (i32.const METHOD_SLOTS)))
-    (if (i32.and (i32.gt_u (local.get $slot) (i32.const UNCOMPILABLE))
+    (if (i32.and (i32.gt_u (local.get $slot) (i32.const LOOP_SLOT))
           (i32.or (i64.eqz (@key_in (local.get $slot))) (i64.eq (@key_in (local.get $slot)) (local.get $key))))
       (then
         (i64.store offset=METHOD_KEYS (i32.shl (local.get $slot) (i32.const 3)) (local.get $key))
@@ -71,6 +72,18 @@
                (i32.gt_u (@slot_of (local.get $method)) (i32.const UNCOMPILABLE)))
     (then (call $host_method_is_hot (@slot_of (local.get $method)) (call $describe (local.get $method))))))
 
+;; Have Python put code into LOOP_SLOT that enters a method at a position. False if it does not.
+(func $link_loop (param $method i32) (param $position i32) (result i32) (local $end i32)
+  (block $leave
+    (@need (i32.gt_u (@slot_of (local.get $method)) (i32.const UNCOMPILABLE)))
+    ;; Each exception that it caught would nest the interpreter once more.
+    (br_if $leave (i32.load offset=MethodData.exceptions+Vec.len (local.get $method)))
+    (call $charge (local.get $method) (@get LONG_RUN))
+    (local.set $end (call $describe (local.get $method)))
+    (@set DESCRIPTION+DescriptionHeader.entry (local.get $position))
+    (return (call $host_loop_is_hot (@slot_of (local.get $method)) (local.get $end))))
+  (i32.const 0))
+
 (func $type_of_class (param $class i32) (result i32)
   (if (result i32) (local.get $class)
     (then (i32.load8_u offset=ClassData.builtin_type (local.get $class))) (else (i32.const ANY_TYPE))))
@@ -98,6 +111,7 @@
     (@set DESCRIPTION+DescriptionHeader.parameters (local.get $count))
     (@set DESCRIPTION+DescriptionHeader.is_variadic (i32.and (@flags_of (local.get $method)) (i32.const AbcMethod.VARIADIC)))
     (@set DESCRIPTION+DescriptionHeader.has_handlers (i32.load offset=MethodData.exceptions+Vec.len (local.get $method)))
+    (@set DESCRIPTION+DescriptionHeader.entry (i32.const 0))
     (local.set $to (i32.const DESCRIPTION+DescriptionHeader.SIZE))
     (local.set $op (i32.load offset=MethodData.param_config (local.get $method)))
     (loop $parameters (if (local.get $count) (then

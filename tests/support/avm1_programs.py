@@ -40,8 +40,10 @@ SET_UP = """
 OWNERS = ["base", "plain", "heir", "clip", "child", "field", "_root", "this"]
 CHILDREN = ["c1", "c2", "C2", "c29", "new"]
 NAMES = ["x", "x", "y", "Y", "inherited", "a_name_of_more_than_16_letters", "é", "É", "ж", ""]
-KEYS = [*NAMES, *CHILDREN[:2], 1, "1", -0.0, 0.5, -1, 2.0**31, None, "_x"]
+KEYS = [*NAMES, *CHILDREN[:2], 1, "1", -0.0, 0.5, -1, 2.0**31, None, "_x", "_X"]
+KEYS += ["_rotation", "_visible", "_totalframes", "_parent", "_level0", "_own", "toString"]
 VARIABLES = [*NAMES, "plain.x", "clip:x", "/:y", "this", "THIS", "thistle", "missing"]
+VARIABLES += ["_x", "_root", "_global", "c1", "Math"]
 ARRAY_KEYS = [0, 1, 1, 2, 2, 4, "1", "length", "length", -1, 0.5]
 ARRAY_VALUES = [0, 1, 2, 1.5, "3", "1", None, -1]  # they may become its length
 NUMBERS = [0, 1, 2, -1, 2**31 - 1, -(2**31), -0.0, 0.5, 2.0**32, 1e308, 5e-324, math.nan, math.inf]
@@ -61,8 +63,9 @@ GET_VARIABLE, SET_VARIABLE, DEFINE_LOCAL, GET_MEMBER, SET_MEMBER, DELETE = (
     bytes([each]) for each in b"\x1c\x1d\x3c\x4e\x4f\x3a"
 )
 CALL_FUNCTION, CALL_METHOD, INCREMENT, LESS = b"\x3d", b"\x52", b"\x50", b"\x48"
+GET_PROPERTY, SET_PROPERTY = b"\x22", b"\x23"
 UNARY = b"\x12\x12\x50\x51\x4a\x18"
-BINARY = b"\x47\x47\x0b\x0c\x0d\x3f\x48\x49\x66\x67\x60"
+BINARY = b"\x47\x47\x0b\x0c\x0d\x3f\x48\x49\x49\x66\x67\x60\x61\x63\x64"
 # Its reciprocal tells 0 from -0.
 SHOW = DUPLICATE + TYPE_OF + TRACE + DUPLICATE + TRACE + push(1) + SWAP + DIVIDE + TRACE
 
@@ -104,6 +107,9 @@ class Generator:
             self.pick([0, 1])
         )
 
+    def property(self):
+        return self.push(self.pick(["", "", "clip"]), self.pick([0, 0, 1.5, 4, 7, 10, 22, -0.5]))
+
     def child(self):
         return self.get("clip") + self.push(self.pick(CHILDREN)) + GET_MEMBER
 
@@ -123,7 +129,7 @@ class Generator:
             case 1:
                 return pick([self.get(pick(OWNERS)), self.child()])
             case 2:
-                return self.get(pick(VARIABLES))
+                return pick([self.get(pick(VARIABLES))] * 3 + [self.property() + GET_PROPERTY])
             case 3:
                 return action(0x96, b"\4" + self.register())
             case 4 | 5:
@@ -200,7 +206,9 @@ class Generator:
                     + TRACE
                 )
             case 3:
-                return self.push(pick(NAMES)) + self.value(1) + pick([SET_VARIABLE, DEFINE_LOCAL])
+                name = self.push(pick([*NAMES, "_x", "missing"]))
+                store = name + self.value(1) + pick([SET_VARIABLE, DEFINE_LOCAL])
+                return pick([store] * 4 + [self.property() + self.value(0) + SET_PROPERTY])
             case 4:
                 return self.value(1) + action(0x87, self.register()) + POP
             case 5:
@@ -215,7 +223,7 @@ class Generator:
                 return self.push(0) + body + jump(-len(body) - 5, conditional=True) + POP
             case 12:
                 body = self.block(depth - 1)
-                return self.get(pick(OWNERS)) + action(0x94, struct.pack("<H", len(body))) + body
+                return self.get(pick([*OWNERS, "array"])) + action(0x94, struct.pack("<H", len(body))) + body
             case 13:
                 body, handler = self.block(depth - 1) + self.value(0) + THROW, self.get("x") + SHOW
                 return (

@@ -5,10 +5,13 @@ from flashgym.flash.engine.layout.structure import structure
 
 @structure
 class Avm1:
+    registers = 0
     constant_pool = 68
     case_sensitive_scope = 100  # the `global_scope` of `env_case_sensitive`
     case_insensitive_scope = 224
+    display_properties = 320  # an IndexMap
     stack = 348  # a Vec
+    REGISTERS = 4
     CHECK_INTERVAL = 2000  # actions between looks at the clock
 
 
@@ -21,6 +24,7 @@ class Avm1Value:
     String = 4
     Object = 5
     MovieClip = 6
+    ABSENT = 255  # None, in an Option
 
 
 @structure
@@ -63,6 +67,20 @@ class RunActions:
 class Avm1Scope:
     values = 0
     parent = 4
+    scope_class = 8
+
+
+@structure
+class ScopeClass:
+    Target = 1
+    Local = 2
+
+
+@structure
+class CallableValue:
+    this = 4
+    value = 8
+    Callable = 1
 
 
 @structure
@@ -104,7 +122,29 @@ class Avm1Property:
 @structure
 class Attribute:
     DONT_ENUM = 1
+    READ_ONLY = 4
     VERSION_MASK = 0xFFF8
+    MASKED_VERSIONS = 10  # the length of VERSION_MASKS
+
+
+@structure
+class DisplayProperty:
+    """The functions behind a name such as `_x`."""
+
+    get = 0
+    set = 4
+
+
+@structure
+class DisplayPropertyEntry:
+    value = 4
+    SIZE = 16
+
+
+@structure
+class Avm1TextFieldBinding:
+    variable_name = 4
+    SIZE = 8
 
 
 @structure

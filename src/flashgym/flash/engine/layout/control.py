@@ -1,13 +1,14 @@
 """The control block, where the patches keep their state, and the limits that they enforce."""
 
 from flashgym.flash.engine.layout.compiled import METHOD_SLOTS, Link
-from flashgym.flash.engine.layout.handles import PlayingSound
+from flashgym.flash.engine.layout.display import DisplayObject
+from flashgym.flash.engine.layout.handles import NameRecord, PlayingSound
 
 # The control block lies between Ruffle's statics and the heap, so snapshots carry it.
 PAGE = 65536
 CONTROL = 73 * PAGE
-UNSAVED = 77 * PAGE  # from here to the heap is this instance's own, and in no snapshot
-HEAP_START = 82 * PAGE
+UNSAVED = 78 * PAGE  # from here to the heap is this instance's own, and in no snapshot
+HEAP_START = 83 * PAGE
 MEMORY_LIMIT = 1 << 30
 
 PLAYER = CONTROL
@@ -43,6 +44,8 @@ TEXTURE_VTABLE = CONTROL + 192
 EMPTY_VTABLE = CONTROL + 208
 FILTER_DEPTH, MOVIE, RENAMINGS = CONTROL + 224, CONTROL + 228, CONTROL + 232
 QUEUE_RUNS = CONTROL + 236  # since the last search for what is under the mouse
+TICKS_WITH_REMOVALS, PLAIN_PROTOTYPE = CONTROL + 240, CONTROL + 244
+POOL_MEMO, AFTER_POOL = CONTROL + 248, CONTROL + 252  # while Ruffle decodes a constant pool
 SHADER_VTABLE, DIALOG_VTABLE = CONTROL + 320, CONTROL + 352
 RENDER_CONTEXT = CONTROL + 256  # a RenderContext
 FREE_LISTS = CONTROL + 512  # a word for each size of small block
@@ -53,10 +56,13 @@ BORROWED_STRING, DIGITS, ENCODED_BITMAP = WORKSPACE + 512, WORKSPACE + 544, WORK
 PENDING_JUMPS = WORKSPACE + 992  # that compiled code has made, and that are not yet counted
 CHAIN = WORKSPACE + 1008  # a CallChain
 CALL_RECORDS = WORKSPACE + 1024  # by depth
-NAME_HASHES = CONTROL + 8192  # 512 entries of 32 bytes
-CLIP_REFERENCES = NAME_HASHES + 16384  # 1,024 entries of 16 bytes
-MEMBERS, NAMED_CHILDREN = CLIP_REFERENCES + 16384, CLIP_REFERENCES + 32768  # likewise
-LIST_CHANGES = NAMED_CHILDREN + 16384  # 64 words
+UNDEFINED = CONTROL + 7936  # a value that stays zero
+FOUND, FOUND_DEPTH, FOUND_IN = UNDEFINED + 16, UNDEFINED + 40, UNDEFINED + 44  # by AVM1's searches
+BLANK_ACTIVATION, LONG_NAME = UNDEFINED + 48, UNDEFINED + 224
+NAMES, NAME_BITS = CONTROL + 8192, 10
+CLIP_REFERENCES = NAMES + (NameRecord.SIZE << NAME_BITS)  # 1,024 entries of 16 bytes
+MEMBERS, NAMED_CHILDREN, CONSTANTS = (CLIP_REFERENCES + 16384 * n for n in (1, 2, 3))  # likewise
+LIST_CHANGES = CONSTANTS + 16384  # 64 words
 METHOD_KEYS = LIST_CHANGES + 256  # 8 bytes for each slot
 REQUEST = METHOD_KEYS + 8 * METHOD_SLOTS  # written by Python before a call
 REQUEST_SIZE = 80 * 1024
@@ -66,7 +72,9 @@ REPLY_SIZE = UNSAVED - REPLY
 FIRST_BUDGET = UNSAVED  # instructions that a method interprets before Python first hears of it
 LONG_RUN = UNSAVED + 4  # instructions that one call interprets before its loop is compiled
 LOOP_LEFT_AT = UNSAVED + 8  # a Position
-LINKS = UNSAVED + 16
+WARNINGS = UNSAVED + 16  # 64 pairs: a place in Ruffle that warns, and how often it has
+PLACES, PLACES_SIZE = WARNINGS + 512, 8192  # the index at which a name was last found in an object
+LINKS = PLACES + PLACES_SIZE
 DESCRIPTION = LINKS + METHOD_SLOTS * Link.SIZE
 
 # Why the patches stopped the game, and what they told Python that it lacks.
@@ -90,3 +98,13 @@ MAX_OBSERVERS_GARBAGE = 1 << 20
 
 MAX_FILTER_DEPTH = 8
 LONG_LIST = 24  # of children, in which searches are remembered
+
+# AVM1's searches. They return an address, or one of the first two.
+ABSENT, UNSURE = 0, 1
+MAX_PROTOTYPES = 16
+MAX_SCANNED = 128  # of an object's properties, one by one
+THIS = int.from_bytes(b"this", "little")
+PROTO_HASH = 0xF9DF01AC  # of "__proto__"
+SHAPE_KINDS = 1 << DisplayObject.Graphic | 1 << DisplayObject.MorphShape | 1 << DisplayObject.Text
+
+MAX_WARNINGS = 200  # that Python hears from one place in Ruffle

@@ -81,9 +81,17 @@ class FocusTrackerData:
 
 @structure
 class MovieClipData:
+    text_field_bindings = 360  # a Vec
     container = 372
     object1 = 408
     object2 = 412
+    clip_event_flags = 517
+    button_mode = 521
+
+
+@structure
+class ClipEventFlag:
+    BUTTON_EVENTS = 1020  # those among its two middle bytes
 
 
 @structure

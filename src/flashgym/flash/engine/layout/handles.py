@@ -129,10 +129,15 @@ class Avm2Request:
 
 
 @structure
-class NameMemo:
-    """The hash of a short name."""
+class NameRecord:
+    """What is known of a name of AVM1's."""
 
     text, length, hash = 0, 16, 20  # the length is one more, so that 0 marks an empty entry
+    flags = 24
+    display_property = 28  # a DisplayProperty, or 0, or NONE until it is looked for
+    SIZE = 32
+    IS_MAGIC = 1  # it starts with an underscore
+    IS_NO_VARIABLE = 2  # it is a path, empty, wide, or "this" in any case
 
 
 @structure

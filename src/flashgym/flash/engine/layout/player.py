@@ -53,6 +53,7 @@ class UpdateContext:
 @structure
 class CommonStrings:
     proto = 520  # "__proto__"
+    resolve = 524  # "__resolve"
     length = 1124
 
 

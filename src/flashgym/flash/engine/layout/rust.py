@@ -12,6 +12,7 @@ class Statics:
 
     STACK_TOP = 2_000_000
     CANVAS_BACKEND_VTABLE = 2210956  # WebCanvasRenderBackend as RenderBackend
+    VERSION_MASKS = 2438388  # the attributes that hide an AVM1 property, by SWF version
     MUTABLE_START = 63 << 16  # nothing below it outlives a call, or changes after start-up
     MAX_LEVEL = 4180352  # the most verbose level that `tracing` logs
     RANDOM_STATE_KEYS = 4774656  # the seed that each new HashMap increments
@@ -20,6 +21,26 @@ class Statics:
 @structure
 class LevelFilter:
     WARN = 3
+
+
+@structure
+class TracingEvent:
+    metadata = 20
+
+
+@structure
+class TracingMetadata:
+    level = 8
+
+
+@structure
+class TracingLevel:
+    ERROR = 4
+
+
+@structure
+class WASMLayer:
+    report_logs_in_timings = 4
 
 
 @structure

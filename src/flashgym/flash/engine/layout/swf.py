@@ -13,17 +13,30 @@ class SwfAction:
     Divide = 0x0D
     Not = 0x12
     Pop = 0x17
+    ToInteger = 0x18
     GetVariable = 0x1C
+    SetVariable = 0x1D
+    GetProperty = 0x22
+    SetProperty = 0x23
+    DefineLocal = 0x3C
+    Modulo = 0x3F
     Add2 = 0x47
     Less2 = 0x48
     Equals2 = 0x49
+    ToNumber = 0x4A
     PushDuplicate = 0x4C
     GetMember = 0x4E
     SetMember = 0x4F
     Increment = 0x50
     Decrement = 0x51
+    BitAnd = 0x60
+    BitOr = 0x61
+    BitLShift = 0x63
+    BitRShift = 0x64
+    StrictEquals = 0x66
     Greater = 0x67
     StoreRegister = 0x87
+    ConstantPool = 0x88
     Push = 0x96
     Jump = 0x99
     If = 0x9D
@@ -35,6 +48,8 @@ class PushItem:
 
     value = 1
 
+    String = 0
+    Float = 1
     Null = 2
     Undefined = 3
     Register = 4

@@ -51,7 +51,11 @@
         (then (i64.store (local.get $result) (i64.const NONE)) (br $known)))
       (@add $child DisplayObject.SIZE)
       (if (i32.eqz (local.tee $name (i32.load offset=DisplayObjectBase.name (i32.load offset=DisplayObject.data (local.get $child)))))
-        (then (local.set $memo (i32.const 0)) (br $next))) ;; it may be about to get its name
+        (then ;; it may be about to get its name, unless it is a shape of AVM1's
+          (if (i32.or (i32.eqz (i32.load offset=MovieClipData.object1 (local.get $clip)))
+                      (i32.eqz (i32.and (i32.shl (i32.const 1) (i32.load offset=DisplayObject.kind (local.get $child))) (i32.const SHAPE_KINDS))))
+            (then (local.set $memo (i32.const 0))))
+          (br $next)))
       (br_if $ask_ruffle (i32.lt_s (i32.load offset=AvmStringRepr.meta (local.get $name)) (i32.const 0))) ;; wide
       (br_if $next (i32.ne (i32.load offset=AvmStringRepr.meta (local.get $name)) (local.get $length)))
       ;; Numbered names differ at the end. In Latin-1, case is one bit.

@@ -8,6 +8,7 @@
 
 (func $tick (@replace "<Player>::tick" $run_tick) (param i32 f64)
   (@set MOUSE_CHECKED_AT (i32.const -1))
+  (@set TICKS_WITH_REMOVALS (i32.shr_u (@get TICKS_WITH_REMOVALS) (i32.const 1)))
   (return_call $run_tick (local.get 0) (local.get 1)))
 
 (func $run_counted_queue (param $context i32)

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 from flashgym.errors import Error
 from flashgym.machine import Machine, Point
 from flashgym.task.manifest import Actions
+
+_MOST_KNOWN = 20_000  # actions whose controls are kept
 
 
 class Controls(NamedTuple):
@@ -69,7 +72,7 @@ class ActionMap:
         self._grid = mouse.grid if mouse else None
         self._region = (mouse and mouse.region) or (0, 0, *machine.size)
         self._sizes = [*map(len, self.groups), *(self._grid or ())]
-        self._known: dict[int, Controls] = {}
+        self._known: dict[Hashable, Controls] = {}
 
         self.space: spaces.Space[Any]
         if mouse and mouse.continuous:
@@ -82,19 +85,25 @@ class ActionMap:
             self.space = spaces.MultiDiscrete(self._sizes)
 
     def decode(self, action: Any) -> Controls:
-        if isinstance(action, int | np.integer) and (known := self._known.get(int(action))):
-            return known
+        key: Hashable = None
+        if isinstance(action, int | np.integer):
+            key = int(action)
+        elif type(action) is np.ndarray and action.dtype.kind in "iu":
+            key = action.shape, *action.ravel().tolist()
+        if not (controls := self._known.get(key)):
+            controls = self._decode(action)
+            if key is not None and len(self._known) < _MOST_KNOWN:
+                self._known[key] = controls
+        return controls
+
+    def _decode(self, action: Any) -> Controls:
         numbers = check_actions(self.space, action)
         if isinstance(self.space, spaces.Box):
             across, down = (np.clip(numbers[:2], -1, 1) + 1) / 2
             return Controls(self._buttons((numbers[2:] > 0).tolist()), self._place(across, down))
         if not isinstance(self.space, spaces.Discrete):
             return self._controls(numbers.tolist())
-        controls = self._controls(
-            [int(each) for each in np.unravel_index(numbers.item(), self._sizes)]
-        )
-        self._known[numbers.item()] = controls
-        return controls
+        return self._controls([int(each) for each in np.unravel_index(numbers.item(), self._sizes)])
 
     def check_frameskip(self, frameskip: int) -> None:
         """Raise `Error` if the actions are taps, and a step has too few frames for one."""

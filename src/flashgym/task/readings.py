@@ -69,36 +69,36 @@ class Readings:
         }
         self._first_paths = {name: each[0] for name, each in paths.items()}
         self._read_stored = machine.watch([path for each in paths.values() for path in each])
-        is_plain = not any(each.region or each.sum_over for each in variables.values())
-        self._watch = self._read_stored if is_plain else self._read_raw
-        self._raw: list[Value | Absent] | None = None
+        self._regions = [each for each in variables.values() if each.region and each.looks_like]
+        self._raw: tuple[list[Value | Absent], list[bool]] | None = None
         self.values: dict[str, Scalar] = {}
         self.absent: set[str] = set()
         self._ambiguities: dict[str, str] = {}
 
-    def _read_raw(self) -> list[Value | Absent]:
-        """Return the raw value of each variable, including screen regions and lists to sum."""
-        stored = iter(self._read_stored())
-        values: list[Value | Absent] = []
-        for each in self._variables.values():
-            if each.region and each.looks_like:
-                values.append(
-                    regions.matches(self._machine, each.region, each.looks_like, each.tolerance)
-                )
-            elif each.sum_over:
-                parts = itertools.islice(stored, each.sum_over)
-                values.append([part for part in parts if part is not ABSENT])
-            else:
-                values.append(next(stored))
-        return values
+    def _match_regions(self) -> list[bool]:
+        return [
+            regions.matches(self._machine, each.region, each.looks_like, each.tolerance)
+            for each in self._regions
+            if each.region and each.looks_like
+        ]
 
     def update(self) -> None:
         """Read the variables again. `values` stays the same object exactly if nothing changed."""
-        raw = self._watch() if self._variables else []
+        raw = (
+            self._read_stored() if self.stored else [],
+            self._match_regions() if self._regions else [],
+        )
         if raw == self._raw:
             return
         self._raw, self.values, self.absent, self._ambiguities = raw, {}, set(), {}
-        for (name, variable), found in zip(self._variables.items(), raw, strict=True):
+        stored, matches = map(iter, raw)
+        for name, variable in self._variables.items():
+            found: Value | Absent
+            if variable.sum_over:
+                parts = itertools.islice(stored, variable.sum_over)
+                found = [part for part in parts if part is not ABSENT]
+            else:
+                found = next(stored if name in self.stored else matches)
             try:
                 value = (
                     found

@@ -20,12 +20,18 @@ class SizedCache:
         self._size = 0
 
     def get(self, key: Hashable) -> Any:
-        if key not in self._new and (old := self._old.get(key)):
-            self.put(key, *old)
-        return self._new.get(key, (None, 0))[0]
+        if entry := self._new.get(key):
+            return entry[0]
+        if entry := self._old.get(key):
+            self.put(key, *entry)
+            return entry[0]
+        return None
 
     def put(self, key: Hashable, value: Any, size: int) -> None:
         if self._size > self._generation_size:
             self._old, self._new, self._size = self._new, {}, 0
         self._new[key] = value, size
         self._size += size + _ENTRY_OVERHEAD
+
+    def clear(self) -> None:
+        self._new, self._old, self._size = {}, {}, 0

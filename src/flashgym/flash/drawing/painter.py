@@ -20,7 +20,6 @@ from flashgym.flash.drawing.scene import MASK_LAYER, build_scene
 from flashgym.flash.drawing.steps import (
     BEGIN_CLIP,
     BEGIN_LAYER,
-    FILL,
     FILTER,
     IMAGE,
     SHADED,
@@ -87,6 +86,18 @@ def _set_pen(paint: skia.Paint, pen: int) -> skia.Paint:
     return paint
 
 
+@functools.lru_cache(4096)
+def _solid_paint(color: int, pen: int, antialias: bool) -> skia.Paint:
+    """Return the paint for a FILL or a STROKE step. Changing a paint takes longer than a lookup."""
+    paint = skia.Paint()
+    paint.setAntiAlias(antialias)
+    paint.setColor(color)
+    if pen:
+        style, width = struct.unpack("<if", pen.to_bytes(8, "little"))
+        _set_pen(paint, style).setStrokeWidth(width)
+    return paint
+
+
 def _with_time_limit(steps: list[list[int]]) -> Iterator[list[int]]:
     """Yield the steps, and raise `GameCrash` if drawing them exceeds the time limit."""
     deadline = time.thread_time() + watchdog.TIME_LIMIT
@@ -110,20 +121,18 @@ class Painter:
         self._antialias = antialias
         self._reduced = reduced
         self._path = skia.Path()
-        self._fill = skia.Paint(AntiAlias=antialias)
         self._image_paint = skia.Paint()
-        self._pen = functools.lru_cache(64)(
-            lambda pen: _set_pen(skia.Paint(AntiAlias=antialias), pen)
-        )
         self._target = 0
 
-    def paint_whole(self, bitmap: Bitmap, commands: int, view: Matrix, target: int) -> bool:
-        """Draw a list of commands on a bitmap. Return whether it had any masks or layers."""
+    def paint_whole(
+        self, canvas: skia.Canvas, bitmap: Bitmap, commands: int, view: Matrix, target: int
+    ) -> bool:
+        """Draw a list of commands on a bitmap's canvas. Return whether it had masks or layers."""
         words = self._memory.array
         items, scopes = build_scene(words, commands, view, bitmap.shape[1], len(bitmap), True)
         if len(items):
             plan = plan_steps(words, items, scopes, view, _ONE_TILE, _ONE_TILE_SHIFT)
-            self.paint(sources.canvas_over(bitmap), plan, view, target, has_hashes=False)
+            self.paint(canvas, plan, view, target, has_hashes=False)
         return len(scopes) > 1
 
     def paint(
@@ -137,22 +146,16 @@ class Painter:
         """Draw a plan from `plan_steps`. `target` is the texture that is being drawn on, if any."""
         steps, details, outlines = plan[0].tolist(), plan[1], plan[2].data
         self._target = target
-        path, fill = self._path, self._fill
-        load, draw, set_color = path.readFromMemory, canvas.drawPath, fill.setColor
+        path, antialias = self._path, self._antialias
+        load, draw = path.readFromMemory, canvas.drawPath
         scopes: list[tuple[int, bool]] = []
         for index, (step, start, end, first, second) in enumerate(
             _with_time_limit(steps) if len(steps) > _FEW_STEPS else steps
         ):
             if start != end and not load(outlines[start:end]):
                 path.reset()
-            if step == FILL:
-                set_color(first)
-                draw(path, fill)
-            elif step == STROKE:
-                pen = self._pen(second)
-                pen.setColor(first)
-                pen.setStrokeWidth(details.item(index, 0))
-                draw(path, pen)
+            if step <= STROKE:
+                draw(path, _solid_paint(first, second, antialias))
             elif step == SHADED:
                 self._draw_shaded(canvas, first, second, details[index].tolist())
             elif step == IMAGE:
@@ -191,7 +194,8 @@ class Painter:
         memory, (across, _, _, down, x, y) = self._memory, view
         source = np.zeros((bottom - top + 2 * margin, right - left + 2 * margin), np.uint32)
         moved = across, 0.0, 0.0, down, x - left + margin, y - top + margin
-        self.paint_whole(source, command + Blend.commands, moved, self._target)
+        canvas = sources.canvas_over(source)
+        self.paint_whole(canvas, source, command + Blend.commands, moved, self._target)
         colors = bytes(memory.read(command + FilterGroup.color_transform, 16))
         records = filter_addresses(memory.array, command).tolist()
         paint = filters.filtering_paint(memory, records, (across, down), colors)
@@ -219,10 +223,6 @@ class Painter:
         width, height = struct.unpack_from("<II", self._memory.bytes, texture + Texture.width)
         return image, width / image.width(), height / image.height(), _SAMPLING[smooth]
 
-    def _is_blank(self, texture: int) -> bool:
-        memory = self._memory
-        return not (memory.word(texture + Texture.width) and memory.word(texture + Texture.height))
-
     def _draw_shaded(
         self, canvas: skia.Canvas, command: int, path: int, details: list[float]
     ) -> None:
@@ -232,7 +232,7 @@ class Painter:
         width, a, b, c, d, x, y, pen = details
         opacity, recoloring = sources.split_colors(memory, colors)
         if texture := memory.word(path + ShapePath.texture):
-            if self._is_blank(texture):
+            if sources.is_blank(memory, texture):
                 return
             smoothed = memory.bytes[style + FillStyle.is_smoothed]
             image, across, down, sampling = self._image(
@@ -254,7 +254,7 @@ class Painter:
         memory, colors = self._memory, command + RenderBitmap.color_transform
         texture = memory.word(command + RenderBitmap.bitmap)
         opacity, recoloring = sources.split_colors(memory, colors)
-        if not opacity or self._is_blank(texture):
+        if not opacity or sources.is_blank(memory, texture):
             return
         smoothed = memory.bytes[command + RenderBitmap.smoothing]
         image, across, down, sampling = self._image(texture, colors, recoloring, smoothed, details)

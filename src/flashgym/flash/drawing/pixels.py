@@ -72,25 +72,27 @@ def shrink(pixels: Bitmap, x_shift: int, y_shift: int) -> Bitmap:
     channels = pixels.view(np.uint8)
     result = np.empty((-(-height >> y_shift), -(-width >> x_shift)), np.uint32)
     out = result.view(np.uint8)
-    sums = np.empty(4 * width, np.uint32)
+    across = result.shape[1]
+    sums = np.empty(4 * across << x_shift, np.uint32)
+    pairs = sums.view(np.uint64)  # of channels, which are added both at once
     for y in range(result.shape[0]):
         top, bottom = y << y_shift, min(y + 1 << y_shift, height)
         sums[:] = 0
         for row in range(top, bottom):
-            for index in range(4 * width):
-                sums[index] += channels[row, index]
-        for x in range(result.shape[1]):
-            left, right = x << x_shift, min(x + 1 << x_shift, width)
-            share = np.float32(1) / np.float32((right - left) * (bottom - top))
-            red = green = blue = alpha = np.uint64(0)
-            for column in range(np.uint64(left), np.uint64(right)):
-                at = np.uint64(4) * column
-                red += sums[at]
-                green += sums[at + np.uint64(1)]
-                blue += sums[at + np.uint64(2)]
-                alpha += sums[at + np.uint64(3)]
-            for channel, total in enumerate((red, green, blue, alpha)):
-                out[y, 4 * x + channel] = np.uint8(np.float32(total) * share + np.float32(0.5))
+            line = channels[row]
+            for index in range(len(line)):
+                sums[index] += line[index]
+        for level in range(x_shift - 1, -1, -1):
+            for x in range(np.uint64(across << level)):
+                to, at = np.uint64(2) * x, np.uint64(4) * x
+                pairs[to] = pairs[at] + pairs[at + np.uint64(2)]
+                pairs[to + np.uint64(1)] = pairs[at + np.uint64(1)] + pairs[at + np.uint64(3)]
+        last = across - 1  # which may be narrower
+        for first, end, columns in (0, last, 1 << x_shift), (last, across, width - (last << x_shift)):
+            share = np.float32(1) / np.float32(columns * (bottom - top))
+            totals, averages = sums[4 * first : 4 * end], out[y, 4 * first : 4 * end]
+            for index in range(len(totals)):
+                averages[index] = np.uint8(np.float32(totals[index]) * share + np.float32(0.5))
     return result
 
 

@@ -93,9 +93,16 @@ class Renderer:
     def _draw_on_bitmap(self, texture: int, commands: int, settings: int) -> None:
         memory = self._instance.memory
         quality, left, top, right, bottom = struct.unpack_from("<5I", memory.bytes, settings)
-        bitmap = pixels.texture_pixels(memory.array, texture)
-        if self._bitmap_painters[quality > 0].paint_whole(bitmap, commands, _UNSCALED, texture):
-            self._keep_opaque(texture, bitmap[top:bottom, left:right])
+        if sources.is_blank(memory, texture):
+            return
+        bitmap, _, canvas = sources.views_of(memory, texture)
+        painter = self._bitmap_painters[quality > 0]
+        try:
+            if painter.paint_whole(canvas, bitmap, commands, _UNSCALED, texture):
+                self._keep_opaque(texture, bitmap[top:bottom, left:right])
+        except BaseException:
+            sources.forget_all()  # the canvas may be left with open layers
+            raise
 
     def _apply_filter(self, source: int, target: int, settings: int) -> None:
         memory = self._instance.memory

@@ -7,21 +7,22 @@ as the engine stores it.
 
 import math
 import struct
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from flashgym._util.graphics import skia
 from flashgym.flash.drawing import pixels
 from flashgym.flash.drawing.cache import SizedCache
+from flashgym.flash.engine.layout.handles import Texture
 from flashgym.flash.engine.layout.render import FillStyle, Gradient, GradientRecord
 from flashgym.flash.engine.memory import LinearMemory
 
 _SPREADS = (skia.TileMode.kClamp, skia.TileMode.kMirror, skia.TileMode.kRepeat)
 _COLOR_TYPE, _PREMULTIPLIED = skia.kBGRA_8888_ColorType, skia.kPremul_AlphaType
+_PIXELS, _WIDTH, _HEIGHT = Texture.pixels >> 2, Texture.width >> 2, Texture.height >> 2
 
-
-# Its keys describe content, so it serves every machine and outlives restores.
+# Its keys describe content or a place in the process's memory, so it serves every machine and outlives restores.
 _cache = SizedCache(16 << 20)
 
 
@@ -36,6 +37,33 @@ def canvas_over(bitmap: pixels.Bitmap) -> skia.Canvas:
 
 def image_of(bitmap: pixels.Bitmap, copy: bool) -> skia.Image:
     return skia.Image.fromarray(_as_channels(bitmap), _COLOR_TYPE, _PREMULTIPLIED, None, copy)
+
+
+class TextureViews(NamedTuple):
+    """The pixels of a texture in three forms, which all share the engine's memory."""
+
+    bitmap: pixels.Bitmap
+    image: skia.Image
+    canvas: skia.Canvas
+
+
+def is_blank(memory: LinearMemory, texture: int) -> bool:
+    return not (memory.word(texture + Texture.width) and memory.word(texture + Texture.height))
+
+
+def forget_all() -> None:
+    _cache.clear()
+
+
+def views_of(memory: LinearMemory, texture: int) -> TextureViews:
+    """Return the views of a texture that has pixels. They depend only on where those lie."""
+    words, at = memory.words, texture >> 2
+    key = memory.address + words[at + _PIXELS], words[at + _WIDTH], words[at + _HEIGHT]
+    if (views := _cache.get(key)) is None:
+        bitmap = pixels.texture_pixels(memory.array, texture)
+        views = TextureViews(bitmap, image_of(bitmap, copy=False), canvas_over(bitmap))
+        _cache.put(key, views, 8000)
+    return cast(TextureViews, views)
 
 
 def split_colors(memory: LinearMemory, colors: int) -> tuple[float, bytes]:
@@ -64,7 +92,8 @@ def texture_image(
     The image may share the engine's memory, unless `copy` is set.
     """
     if shifts == (0, 0) and not recoloring:
-        return image_of(pixels.texture_pixels(memory.array, texture), copy)
+        views = views_of(memory, texture)
+        return image_of(views.bitmap, copy=True) if copy else views.image
     key = pixels.texture_hash(memory.array, texture), shifts, recoloring
     image = _cache.get(key)
     if image is None:

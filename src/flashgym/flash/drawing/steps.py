@@ -47,8 +47,8 @@ from flashgym.flash.engine.layout.render import (
 from flashgym.flash.engine.layout.rust import Vec
 
 # A step is a row of five numbers, and a row of DETAILS real ones.
-FILL = 0  # start, end, colour
-STROKE = 1  # start, end, colour, pen; details: width
+FILL = 0  # start, end, colour, 0
+STROKE = 1  # start, end, colour, pen with the width's 32 bits above it
 SHADED = 2  # start, end, command, path; details: width (0 to fill), matrix, pen
 IMAGE = 3  # -, -, command; details: -, matrix
 BEGIN_CLIP = 4  # start, end
@@ -127,7 +127,9 @@ def _write_paint(
     matrix = multiply(view, placement(memory, command))
     details[0] = line_width(memory, command, path) * math.sqrt(view[0] * view[3])
     pen = word(memory, path + ShapePath.style + LineStyle.flags) if path else _SQUARE_PEN
-    step[0], step[4] = STROKE if details[0] else FILL, pen
+    if details[0]:
+        width = np.int64(np.float32(details[0]).view(np.int32))
+        step[0], step[4] = STROKE, pen & 0xFFFFFFFF | width << 32
     if command_kind(memory, command) == RenderCommand.RenderBitmap:
         step[0], step[3] = IMAGE, command
     elif not path:

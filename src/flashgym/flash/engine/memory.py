@@ -15,6 +15,7 @@ class LinearMemory:
     """The memory can grow and move in any call into the engine, so keep no view across one."""
 
     def map(self, address: int, size: int) -> None:
+        self.address = address
         self.bytes = memoryview((ctypes.c_char * size).from_address(address)).cast("B")
         self.words = self.bytes.cast("I")
         self.array = np.frombuffer(self.bytes, np.int32)

@@ -13,7 +13,7 @@ from flashgym.flash.engine.instance import Instance
 from flashgym.flash.movie import Movie
 from flashgym.flash.variables.avm1 import Avm1Heap
 from flashgym.flash.variables.avm2 import Avm2Heap
-from flashgym.flash.variables.heap import Heap, Missing, Names, Reference, ScriptNeeded
+from flashgym.flash.variables.heap import Found, Heap, Missing, Names, Reference, ScriptNeeded
 from flashgym.flash.variables.paths import format_path, parse_path
 from flashgym.machine import ABSENT, Absent, Value
 
@@ -82,15 +82,23 @@ class VariableAccess:
         heap = heaps.pop() if heaps else self._heaps[0]
         find, export = heap.finder(parsed), heap.export
 
+        plain: tuple[list[Found | Missing] | None, list[Value | Absent]] = None, []
+
         def look() -> list[Value | Absent]:
-            return [
+            nonlocal plain  # the latest values that came from no object's members
+            if (found := find()) is plain[0]:
+                return plain[1].copy()
+            values = [
                 each
                 if not isinstance(each, tuple)
                 else ABSENT
                 if isinstance(each, Missing)
                 else export(each)
-                for each in find()
+                for each in found
             ]
+            if Reference not in map(type, found):
+                plain = found, values.copy()
+            return values
 
         return self._without_side_effects(look)
 

@@ -14,7 +14,7 @@ from flashgym.flash.engine.layout.avm1 import (
     ObjectData,
 )
 from flashgym.flash.engine.layout.display import DisplayObject
-from flashgym.flash.engine.layout.handles import Avm1Answer, Avm1Path
+from flashgym.flash.engine.layout.handles import Avm1Answer, Avm1Path, Avm1Request
 from flashgym.flash.engine.layout.rust import AvmStringRepr
 from flashgym.flash.engine.memory import encode_avm_string
 from flashgym.flash.variables.heap import (
@@ -56,7 +56,7 @@ class Avm1Heap(Heap):
         return self.instance.call["avm1_root"](DisplayObject.Stage, self.stage)
 
     def _request(self, paths: list[tuple[int, Names]]) -> bytes | None:
-        """Return a lookup request without its header, or None if it is too large for one call."""
+        """Return a lookup request, or None if it is too large for one call."""
         size = sum(Avm1Path.names + AvmStringRepr.SIZE * len(names) for _, names in paths)
         table, characters = bytearray(), bytearray()
         for start, names in paths:
@@ -72,7 +72,7 @@ class Avm1Heap(Heap):
             or len(paths) * Avm1Answer.SIZE > control.REPLY_SIZE
         ):
             return None
-        return bytes(table + characters)
+        return _HEADER.pack(0, len(paths)) + table + characters
 
     def _finder(self, paths: list[tuple[int, Names]]) -> Callable[[], list[Found | Missing]]:
         """Return a function that looks up paths, each from an object's address (0 for the root)."""
@@ -89,10 +89,10 @@ class Avm1Heap(Heap):
 
         def find() -> list[Found | Missing]:
             nonlocal found, plain_reply
-            if not (root := self._root_clip()):
-                return [Missing(0)] * len(paths)
-            memory.write(control.REQUEST, _HEADER.pack(root, len(paths)) + request)
+            memory.write(control.REQUEST, request)
             self.ask("read_avm1")
+            if not memory.word(control.REQUEST + Avm1Request.root):
+                return [Missing(0)] * len(paths)
             reply = memory.bytes[control.REPLY : reply_end].tobytes()
             if reply != plain_reply:
                 plain_reply = None  # in case Ctrl-C comes between the next two assignments

@@ -7,6 +7,7 @@ import contextlib
 import functools
 import struct
 from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 
@@ -58,6 +59,7 @@ _ENGINE_SLOTS = {
     "_softKeyboardInputAreaOfInterest", "dispatchList",
 }  # fmt: skip
 _MAX_HINTS = 10_000
+_Reader: TypeAlias = Callable[[], Found | Missing]
 
 
 def _is_index(name: str) -> bool:
@@ -216,9 +218,9 @@ class Avm2Heap(Heap):
     def _compute(self, owner: Reference, name: str) -> Found | Missing:
         """Return a member that has no address: a getter, a child or a sparse array's element."""
         if trait := self._find_trait(owner, name):
-            return _ABSENT if trait[1] == Avm2Property.Method else self._get(owner, trait[0], name)
+            return _ABSENT if trait[1] == Avm2Property.Method else self._getter(owner, trait[0], name)()
         if owner.kind == Avm2Object.ArrayObject and _is_index(name) and not self._elements(owner):
-            found = self._get(owner, self._public_namespace(), name)
+            found = self._getter(owner, self._public_namespace(), name)()
             return _ABSENT if found is None else found
         for index, child in enumerate(self._children(owner)):
             if name in (display_name(self.memory, child.address), str(index)):
@@ -236,19 +238,19 @@ class Avm2Heap(Heap):
         value = struct.pack("<III4x", Avm2Value.Object, *owner)
         return value + struct.pack("<II8xII", 1, namespace, name, 0)
 
-    def _get(self, owner: Reference, namespace: int, name: str) -> Found | Missing:
-        """Ask the engine for a property's value, which may run a getter."""
+    def _getter(self, owner: Reference, namespace: int, name: str) -> _Reader:
+        """Return a function that asks the engine for a property, which may run a getter."""
         at = control.REQUEST + Avm2Request.value
         string, characters = encode_avm_string(name, at + AvmStringRepr.SIZE)
-        self.memory.write(
-            control.REQUEST, self._request(owner, namespace, at) + string + characters
-        )
-        self.ask("read_avm2")
-        return (
-            _ABSENT
-            if self.memory.bytes[control.REPLY] == Avm2Value.ABSENT
-            else self._value(control.REPLY)
-        )
+        request = self._request(owner, namespace, at) + string + characters
+
+        def get() -> Found | Missing:
+            self.memory.write(control.REQUEST, request)
+            self.ask("read_avm2")
+            is_absent = self.memory.bytes[control.REPLY] == Avm2Value.ABSENT
+            return _ABSENT if is_absent else self._value(control.REPLY)
+
+        return get
 
     def _stage(self) -> Reference | None:
         return self._object_of(Reference(DisplayObject.Stage, self.stage))
@@ -311,33 +313,46 @@ class Avm2Heap(Heap):
             return self._stage(), 1
         return self._class(names) or (self._root(), 0)
 
-    def _trace(self, names: Names, guards: list[int]) -> Callable[[], Found | Missing]:
-        """Follow a path as far as it is stored, and return a function that quickly finishes it.
+    def _trace(self, names: Names, guards: list[int]) -> int | Missing | _Reader:
+        """Follow a path as far as it is stored. Return its value's address, or how far it exists,
+        or else a function that quickly finishes it.
 
-        The function is valid while the words added to `guards` stay the same, and no object has
-        been freed.
+        The result is valid while the words added to `guards` stay the same, and no object has been
+        freed.
         """
         start, taken = self._start(names)
         if not start:
-            return lambda: self._finish(*self._start(names), names)
+            return lambda: self._finish(*now, names) if (now := self._start(names))[0] else _ABSENT
         owner = start
         for position in range(taken, len(names)):
             if not (address := self._locate(owner, names[position], guards)):
                 if not position:  # it may yet turn out to be a class
                     guards.append(control.CLASSES + Vec.len)
-                return functools.partial(self._finish, owner, position, names)
+                return self._finisher(owner, position, names)
             if position == len(names) - 1:
-                return functools.partial(self._value, address)
+                return address
             guards += (address, address + 4, address + 8)
             if not isinstance(found := self._value(address), Reference):
-                return functools.partial(Missing, position + 1)
+                return Missing(position + 1)
             owner = found
         return lambda: owner
 
+    def _finisher(self, owner: Reference, taken: int, names: Names) -> _Reader:
+        """Return a function like `_finish`. It need not look again for a getter that comes next."""
+        trait = self._find_trait(owner, names[taken])
+        if not trait or trait[1] == Avm2Property.Method:
+            return functools.partial(self._finish, owner, taken, names)
+        get = self._getter(owner, trait[0], names[taken])
+
+        def finish() -> Found | Missing:
+            if (found := get()) is _ABSENT:
+                return Missing(taken)
+            return self._finish(found, taken + 1, names)
+
+        return finish
+
     def _finish(self, found: Found | Missing, taken: int, names: Names) -> Found | Missing:
         """Follow the rest of a path from `found`, the value of its first `taken` names."""
-        if found is None:
-            return _ABSENT
         for position in range(taken, len(names)):
             if not isinstance(found, Reference):
                 return Missing(position)
@@ -348,18 +363,35 @@ class Avm2Heap(Heap):
         return found
 
     def finder(self, paths: list[Names]) -> Callable[[], list[Found | Missing]]:
-        endings: list[Callable[[], Found | Missing]] = []
-        guards, expected, restores = np.zeros(0, np.intp), b"", -1
+        endings: list[int | Missing | _Reader] = []
+        readers: list[tuple[int, _Reader]] = []
+        found: list[Found | Missing] = []
+        guards = stored = np.zeros(0, np.intp)
+        expected, values, restores = b"", None, -1
 
         def find() -> list[Found | Missing]:
-            nonlocal endings, guards, expected, restores
+            nonlocal endings, readers, found, guards, stored, expected, values, restores
             words = self.memory.array
             if restores != self.instance.restores or words.take(guards).tobytes() != expected:
-                addresses = [control.COLLECTIONS]
-                endings = [self._trace(names, addresses) for names in paths]
-                guards = np.array(addresses) >> 2
+                restores, addresses = -1, [control.COLLECTIONS]
+                endings, values = [self._trace(names, addresses) for names in paths], None
+                readers = [(index, each) for index, each in enumerate(endings) if callable(each)]
+                starts = [each >> 2 for each in endings if isinstance(each, int)]
+                guards, stored = np.array(addresses) >> 2, np.c_[np.intp(starts)] + range(4)
                 expected, restores = words.take(guards).tobytes(), self.instance.restores
-            return [ending() for ending in endings]
+            if (now := words.take(stored).tobytes()) != values:
+                values = None  # in case Ctrl-C comes between the next two assignments
+                found = [
+                    self._value(each) if isinstance(each, int) else None if callable(each) else each
+                    for each in endings
+                ]
+                values = now
+            if not readers:
+                return found
+            completed = found.copy()
+            for index, read in readers:
+                completed[index] = read()
+            return completed
 
         return find
 
@@ -411,7 +443,7 @@ class Avm2Heap(Heap):
                 and (name := self._trait_name(entry)) in getters
             ):
                 with contextlib.suppress(ScriptNeeded):
-                    if not isinstance(value := self._get(owner, namespace, name), Missing):
+                    if not isinstance(value := self._getter(owner, namespace, name)(), Missing):
                         found[name] = value
         for _, entry in self._entries(owner.address + ScriptObjectData.values, DynamicEntry.SIZE):
             if (key := self._dynamic_name(entry)) is not None:

@@ -71,7 +71,7 @@ class Heap(ABC):
 
     @abstractmethod
     def finder(self, paths: list[Names]) -> Callable[[], list[Found | Missing]]:
-        """Return a function that looks up these paths.
+        """Return a function that looks up these paths. It may give the same list while none changes.
 
         Unless `scripts_allowed` is set, it raises `ScriptNeeded` rather than run a script.
         """

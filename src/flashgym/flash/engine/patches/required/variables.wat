@@ -78,9 +78,12 @@
   (i32.store offset=Avm1Activation.id+ActivationIdentifier.name (i32.const ACTIVATION) (i32.const 1)) ;; empty
   (i32.store8 offset=Avm1Activation.swf_version (i32.const ACTIVATION) (local.get $version)))
 
-;; Then: the number of paths, and for each the object to start at (0 for the root), the number of
+;; A reading finds the root by itself. Then come the number of paths,
+;; and for each the object to start at (0 for the root), the number of
 ;; names, and those as strings. Each path gets an answer: its value, and how many names exist.
 (func $read_avm1 (export "read_avm1") (param $forbid_scripts i32) (result i32)
+  (@set REQUEST+Avm1Request.root (call $avm1_root (i32.const DisplayObject.Stage) (call $stage)))
+  (if (i32.eqz (@get REQUEST+Avm1Request.root)) (then (return (i32.const 0))))
   (call $observe (@table $follow_paths) (local.get $forbid_scripts)))
 
 (func $follow_paths (param $context i32) (local $left i32) (local $path i32) (local $answer i32)

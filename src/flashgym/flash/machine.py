@@ -95,7 +95,7 @@ class FlashMachine(Machine):
     @property
     def traces(self) -> list[str]:
         """The lines that the movie has traced: the latest 100,000, or 16 MB of them."""
-        return list(self._page.traces)
+        return self._page.traces.latest()
 
     @property
     def problems(self) -> list[str]:
@@ -181,6 +181,7 @@ class FlashMachine(Machine):
         # A picture decodes what is on the stage, and a collection puts off the next one.
         for name in ("begin_picture", "end_picture", "collect"):
             self._instance.call[name]()
+        self._instance.images.latest = None  # a whole image is the quickest to restore
 
     def _save(self) -> Any:
         return self._page.snapshot(), dict(self._page.package.side_files.hashes)

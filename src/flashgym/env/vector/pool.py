@@ -13,7 +13,7 @@ from flashgym.env.game_env import Info
 from flashgym.env.vector.batch import EnvCall, Steps
 from flashgym.env.vector.buffers import ObservationBuffer
 from flashgym.env.vector.slots import Answers, SlotSnapshot, WorkerRequest
-from flashgym.env.vector.workers import MAX_WORKERS, InProcess, Processes
+from flashgym.env.vector.workers import InProcess, Processes
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame
 
@@ -55,7 +55,7 @@ class EnvPool:
     ) -> None:
         self._indices, self._buffer = range(len(games)), buffer
         self._runner: InProcess | Processes = (
-            Processes(games, options, buffer, mode, min(workers, len(games), MAX_WORKERS))
+            Processes(games, options, buffer, mode, min(workers, len(games)))
             if workers
             else InProcess(games, options, buffer, mode)
         )
@@ -85,17 +85,10 @@ class EnvPool:
             self.close()  # interrupted, or a worker has died: the answers are now out of step
             raise
 
-    def _call_slots(
-        self, method: str, arguments: dict[int, Any], is_bulky: bool = False
-    ) -> list[Any]:
-        """Call a `Slot` method in the environments that `arguments` lists; return the results.
-
-        A pipe slows down with the size of a message, so bulky requests go one at a time.
-        """
+    def _call_slots(self, method: str, arguments: dict[int, Any]) -> list[Any]:
+        """Call a `Slot` method in the environments that `arguments` lists; return the results."""
         answers: Answers = {}
-        parts = [dict([each]) for each in arguments.items()] if is_bulky else [arguments]
-        for part in parts:
-            self._exchange(WorkerRequest(method, part), len(answers) + len(part), answers)
+        self._exchange(WorkerRequest(method, arguments), len(arguments), answers)
         return _raise_any([answers[index] for index in arguments])
 
     def describe(self) -> tuple[Sequence[spaces.Space[Any]], dict[str, Any]]:
@@ -141,10 +134,10 @@ class EnvPool:
         return indices, results[0] if failed else self._steps(indices, results)
 
     def snapshot(self) -> list[SlotSnapshot]:
-        return self._call_slots("snapshot", dict.fromkeys(self._indices), is_bulky=True)
+        return self._call_slots("snapshot", dict.fromkeys(self._indices))
 
     def restore(self, snapshots: Sequence[SlotSnapshot]) -> tuple[Any, Info]:
-        infos = self._call_slots("restore", dict(enumerate(snapshots)), is_bulky=True)
+        infos = self._call_slots("restore", dict(enumerate(snapshots)))
         return self._buffer.read(slice(None)), collate(infos)
 
     def apply(self, calls: Sequence[EnvCall]) -> list[Any]:

@@ -2,14 +2,11 @@
 
 import contextlib
 import itertools
-import multiprocessing
 import pickle
 import signal
-import sys
 import time
 import traceback
 from collections.abc import Mapping
-from multiprocessing.connection import Connection, wait
 from typing import Any
 
 import cloudpickle
@@ -17,15 +14,14 @@ from gymnasium.vector import AutoresetMode
 
 from flashgym._util.processes import without_main_module
 from flashgym.env.vector.buffers import ObservationBuffer
+from flashgym.env.vector.channels import CONTEXT, PATIENCE, Channel, open_channel, take_signal
 from flashgym.env.vector.slots import Answers, Group, WorkerRequest
 from flashgym.errors import Error
 from flashgym.library.games import FoundGame
 
-# Waking a sleeping process takes as long as a step of a fast game, so a worker first spins a
-# little.
-_SPIN_SECONDS = 0.0005
+# Waking a sleeping process takes as long as a step of a fast game, so a worker first stays awake.
+_SPIN_SECONDS = 0.002
 _SAVING_SECONDS = 30
-MAX_WORKERS = 60 if sys.platform == "win32" else 4096  # Windows waits for no more pipes at once
 
 
 class InProcess:
@@ -52,20 +48,22 @@ class InProcess:
         self._group.close()
 
 
-def _work(
-    connection: Connection, recipe: bytes, buffer: ObservationBuffer, mode: AutoresetMode
-) -> None:
-    """Serve requests in a worker process, until the parent closes the pipe."""
+def _work(channel: Channel, recipe: bytes, buffer: ObservationBuffer, mode: AutoresetMode) -> None:
+    """Serve requests in a worker process, until the parent closes the channel."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
     games, options = pickle.loads(recipe)
-    group = Group(games, options, buffer, mode)
+    group, spin = Group(games, options, buffer, mode), 0.0
     with contextlib.suppress(EOFError, OSError):  # the parent has gone
         while True:
-            deadline = time.perf_counter() + _SPIN_SECONDS
-            while time.perf_counter() < deadline and not connection.poll():
-                pass
-            for answers in group.serve(connection.recv()):
-                connection.send({index: _picklable(each) for index, each in answers.items()})
+            if take_signal(channel.signal, spin):
+                spin = _SPIN_SECONDS
+                for answers in group.serve(WorkerRequest(*channel.receive())):
+                    picklable = {index: _picklable(each) for index, each in answers.items()}
+                    channel.send(picklable, len(answers))
+            elif channel.has_ended():
+                break
+            else:
+                spin = 0
     group.close()
 
 
@@ -87,15 +85,16 @@ class Processes:
         mode: AutoresetMode,
         count: int,
     ) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._workers: dict[Any, tuple[Any, dict[int, FoundGame]]] = {}
+        self._bell = CONTEXT.Semaphore(0)
+        self._workers: dict[Channel, tuple[Any, dict[int, FoundGame]]] = {}
+        self._next_check = 0.0
         self._saves = options.get("record") not in (None, False, True)
         edges = [len(games) * worker // count for worker in range(count + 1)]
         for start, end in itertools.pairwise(edges):
             share = dict(enumerate(games[start:end], start))
-            ours, theirs = context.Pipe()
+            ours, theirs = open_channel(len(share), self._bell)
             recipe = cloudpickle.dumps((share, options))
-            process = context.Process(
+            process = CONTEXT.Process(
                 target=_work, args=(theirs, recipe, buffer, mode), daemon=True
             )
             with without_main_module():
@@ -105,29 +104,39 @@ class Processes:
 
     def submit(self, request: WorkerRequest) -> None:
         """Send each worker the part of a request that concerns its environments."""
-        for connection, (_, share) in self._workers.items():
+        for channel, (_, share) in self._workers.items():
             if arguments := {
                 index: each for index, each in request.arguments.items() if index in share
             }:
                 try:
-                    connection.send(request._replace(arguments=arguments))
+                    channel.send((request.method, arguments, request.one_by_one), len(arguments))
                 except OSError:
-                    raise self._dead_worker_error(connection) from None
+                    raise self._dead_worker_error(channel) from None
 
     def collect(self, block: bool) -> Answers:
-        """Return the answers that have arrived. With `block`, wait for at least one."""
-        answers: Answers = {}
-        connection: Any
-        for connection in wait(list(self._workers), None if block else 0):
-            try:
-                answers |= connection.recv()
-            except (EOFError, OSError):
-                raise self._dead_worker_error(connection) from None
+        """Return the answers of one message, if any has come. With `block`, wait for one."""
+        while not self._bell.acquire(block, PATIENCE):
+            if not block:
+                return {}
+            self._check_workers()
+        channel = next(each for each in self._workers if each.signal.acquire(block=False))
+        try:
+            answers: Answers = channel.receive()
+        except (EOFError, OSError):
+            raise self._dead_worker_error(channel) from None
+        if time.monotonic() > self._next_check:  # the others may keep answering for ever
+            self._check_workers()
         return answers
 
-    def _dead_worker_error(self, connection: Any) -> Error:
+    def _check_workers(self) -> None:
+        self._next_check = time.monotonic() + PATIENCE
+        for channel, (process, _) in self._workers.items():
+            if not process.is_alive():
+                raise self._dead_worker_error(channel)
+
+    def _dead_worker_error(self, channel: Channel) -> Error:
         """Return the error that reports a dead worker, with its games and exit status."""
-        process, share = self._workers[connection]
+        process, share = self._workers[channel]
         process.join(5)
         status = process.exitcode
         with contextlib.suppress(ValueError, TypeError):
@@ -140,8 +149,8 @@ class Processes:
         )
 
     def close(self) -> None:
-        for connection in self._workers:
-            connection.close()
+        for channel in self._workers:
+            channel.close()
         # Unfinished episodes for a record folder are all that a worker has to save.
         deadline = time.monotonic() + _SAVING_SECONDS * self._saves
         for process, _ in self._workers.values():

@@ -1,6 +1,5 @@
 """The emulated web page: its JavaScript state, its queue of tasks, and the movie's traces."""
 
-import collections
 import contextlib
 import io
 import pickle
@@ -9,13 +8,13 @@ from dataclasses import dataclass, field
 import tinytag
 
 from flashgym.flash.browser.objects import Closure, JsState
-from flashgym.flash.engine.instance import Instance, MemoryImage
+from flashgym.flash.browser.traces import MAX_TRACED_TEXT, Traces
+from flashgym.flash.engine.images import MemoryImage
+from flashgym.flash.engine.instance import Instance
 from flashgym.flash.package import Package
 from flashgym.flash.problems import ProblemLog
 
-PageState = tuple[MemoryImage, bytes, tuple[str, ...]]
-MAX_TRACES = 100_000
-MAX_TRACED_TEXT = 16 << 20
+PageState = tuple[MemoryImage, bytes, Traces]
 MAX_TASKS_A_FRAME = 10_000
 
 
@@ -38,8 +37,7 @@ class Page:
         self.size = package.movie.size
         self.settings = settings
         self.js = JsState()
-        self.traces: collections.deque[str] = collections.deque()
-        self._traced_text = 0
+        self.traces = Traces()
         instance.provide(
             {
                 "trace": self._trace,
@@ -75,11 +73,7 @@ class Page:
         self.trace("Warning: " * is_warning + text)
 
     def trace(self, line: str) -> None:
-        """Add a line to the traces, dropping the oldest beyond the limits."""
-        self.traces.append(line)
-        self._traced_text += len(line)
-        while len(self.traces) > MAX_TRACES or self._traced_text > MAX_TRACED_TEXT:
-            self._traced_text -= len(self.traces.popleft())
+        self.traces = self.traces.plus(line)
 
     def _measure_mp3(self, address: int, length: int, duration: int) -> None:
         """Write an MP3's length in milliseconds to the address `duration`."""
@@ -89,11 +83,10 @@ class Page:
             self.instance.memory.set_double(duration, 1000 * (seconds or 0))
 
     def snapshot(self) -> PageState:
-        return self.instance.snapshot(), pickle.dumps(self.js), tuple(self.traces)
+        return self.instance.snapshot(), pickle.dumps(self.js), self.traces
 
     def restore(self, state: PageState) -> None:
         memory, js, traces = state
         self.instance.restore(memory)
         self.js = pickle.loads(js)
-        self.traces = collections.deque(traces)
-        self._traced_text = sum(map(len, traces))
+        self.traces = traces

@@ -11,21 +11,23 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import wasmtime
 from wasmtime import _ffi
 
 from flashgym._util.interrupts import reraising
 from flashgym.errors import Error, GameCrash
 from flashgym.flash.engine import watchdog
+from flashgym.flash.engine.images import ImageKeeper, MemoryImage
 from flashgym.flash.engine.layout import control
 from flashgym.flash.engine.memory import LinearMemory
 from flashgym.flash.engine.module import Patches, address_space_limit, load_engine
 from flashgym.flash.engine.relay import Relay
 
-MemoryImage = tuple[tuple[int, bytes], ...]
 HostFunction = Callable[..., float | None]
 
 _MOST_MODULES = 1 << 20  # each compiled method is one
+_SPARE_MEMORY = 32 << 20  # that a restore leaves to the game, which will likely grow again
 _POINTER = ctypes.c_void_p
 _call_unchecked = reraising(
     ctypes.CFUNCTYPE(_POINTER, *[_POINTER] * 5)(("wasmtime_func_call_unchecked", _ffi.dll))
@@ -137,6 +139,7 @@ class Instance:
             "fault": self._fault,
             "memory_grew": lambda *_: self._map_memory(),
         }
+        self.images = ImageKeeper()
         self.restores = 0
         self.after_restore: list[Callable[[], object]] = []
         self._refusal: Error | None = None
@@ -217,8 +220,8 @@ class Instance:
 
     def snapshot(self) -> MemoryImage:
         end = self.call["list_live_memory"]()
-        parts = struct.iter_unpack("<II", self.memory.bytes[control.REPLY : end])
-        return tuple((start, bytes(self.memory.bytes[start:stop])) for start, stop in parts)
+        ranges = np.frombuffer(self.memory.bytes[control.REPLY : end], np.uint32).reshape(-1, 2)
+        return self.images.make(self.memory.bytes, ranges.copy())
 
     def restore(self, image: MemoryImage) -> None:
         """The image must come from an instance that has loaded the same movie in the same way."""
@@ -228,9 +231,13 @@ class Instance:
         self.restores += 1
         try:
             self.call["reset_stack"]()
-            self.call["reserve_pages"]((image[-1][0] + len(image[-1][1])) // control.PAGE)
-            for start, data in image:
+            parts, old_end = self.images.unpack(image), self.memory.word(control.HEAP_END)
+            end = parts[-1][0] + len(parts[-1][1])
+            self.call["reserve_pages"](end // control.PAGE)
+            for start, data in parts:
                 self.memory.write(start, data)
+            if old_end - end > _SPARE_MEMORY:
+                self.memory.release(end + _SPARE_MEMORY, old_end)
             for callback in self.after_restore:
                 callback()
         except BaseException as failure:
@@ -243,6 +250,7 @@ class Instance:
         self.call.clear()
         self.host_functions.clear()
         self.after_restore.clear()
+        self.images = ImageKeeper()
         self.store.close()
 
 

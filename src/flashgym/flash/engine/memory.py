@@ -2,7 +2,9 @@
 
 import builtins
 import ctypes
+import mmap
 import struct
+import sys
 
 import numpy as np
 
@@ -19,6 +21,12 @@ class LinearMemory:
         self.bytes = memoryview((ctypes.c_char * size).from_address(address)).cast("B")
         self.words = self.bytes.cast("I")
         self.array = np.frombuffer(self.bytes, np.int32)
+
+    def release(self, start: int, end: int) -> None:
+        """Give whole pages back to the system, where it can take them. Their content is lost."""
+        if sys.platform != "win32":
+            place, size = ctypes.c_void_p(self.address + start), ctypes.c_size_t(end - start)
+            ctypes.CDLL(None).madvise(place, size, mmap.MADV_DONTNEED)
 
     def word(self, address: int) -> int:
         return self.words[address >> 2]

@@ -127,14 +127,24 @@ class _Folder:
 
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
+        self._listings: dict[Path, tuple[int, dict[str, list[str]]]] = {}
+
+    def _names_in(self, folder: Path) -> dict[str, list[str]]:
+        """Return a folder's names by their normal forms. It is listed again once it has changed."""
+        changed = folder.stat().st_mtime_ns
+        if folder not in self._listings or self._listings[folder][0] != changed:
+            names: dict[str, list[str]] = {}
+            for name in os.listdir(folder):  # noqa: PTH208
+                names.setdefault(_normalised(name), []).append(name)
+            self._listings[folder] = changed, names
+        return self._listings[folder][1]
 
     def read(self, name: str) -> bytes | None:
         path = self._root
         try:
             # Only names that a listing shows are followed, so "..", drives and devices are not.
             for part in name.split("/"):
-                names = os.listdir(path)  # noqa: PTH208
-                matches = [each for each in names if _normalised(each) == _normalised(part)]
+                matches = self._names_in(path).get(_normalised(part))
                 if not matches or part.startswith("."):
                     return None
                 path /= part if part in matches else min(matches)

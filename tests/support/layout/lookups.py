@@ -3,6 +3,7 @@
 import itertools
 import re
 
+from support.layout import ops
 from support.layout.listing import written
 from support.layout.ruffle import ruffle
 
@@ -29,6 +30,10 @@ KEY_CODES = {
     "Delete": 46,
     **{f"F{number}": 111 + number for number in range(1, 13)},
 }
+MATH_FUNCTIONS = [
+    *("abs", "acos", "asin", "atan", "ceil", "cos", "exp", "floor", "log", "round"),
+    *("sin", "sqrt", "tan", "atan2", "pow", "max", "min"),
+]
 
 
 def _index(items, item):
@@ -70,14 +75,31 @@ def any_bits(table, count):
     return sum(1 << bit for bit in range(16) if any(mask >> bit & 1 for mask in masks))
 
 
-def math_functions():
-    """Return the places of AVM2's Math in the table, but for `random`. Number has shorter runs."""
+def table_place(name):
+    """Return the place of the only function in the table that has this name."""
+    places = [place for place, each in ruffle().table.items() if each == name]
+    if len(places) != 1:
+        raise LookupError(f"the places of {name} in the table are {places}")
+    return places[0]
+
+
+def math_place(name):
+    """Return the place of a function of AVM2's Math. Number has shorter runs of the same names.
+
+    The compiler takes everything from `abs` to `min` to be pure, so that must be MATH_FUNCTIONS.
+    """
     table = ruffle().table
     runs = itertools.groupby(table, lambda place: table[place].startswith("math::"))
-    *places, last = max((list(run) for is_math, run in runs if is_math), key=len)
-    if table[last] != "math::random":
-        raise LookupError("random is not the last of Math's functions")
-    return places
+    places = max((list(run) for is_math, run in runs if is_math), key=len)
+    names = [table[place].removeprefix("math::") for place in places]
+    if names != [*MATH_FUNCTIONS, "random"]:
+        raise LookupError(f"Math's functions in the table are {names}")
+    return places[_index(names, name)]
+
+
+def op_tag(code):
+    """Return the tag of the `Op` that an instruction with this code in the file becomes."""
+    return ops.tag_of_code(code)
 
 
 def debug_field(name, field):

@@ -202,27 +202,59 @@ def _shortened(text):
     return text
 
 
-@functools.cache
-def arms():
-    """Return what the interpreter does for each tag."""
-    lines = [line for each in ruffle().listings(INTERPRETER) for line in each]
-    places = {line: place for place, line in enumerate(lines)}
-    # The verifier's switch is as wide, but it does not read from the method's list of ops.
-    subject = compiled("^switch [([a1+#]+(v<<#))+#]b")
-    switches = [line for line in lines if line.cases and subject.match(line.statements[0])]
+def _switch(function, subject, case=None):
+    """Return a function's widest switch on a subject. A sparse `match` is several: name a case."""
+    pattern = compiled(f"^switch {subject}")
+    switches = [
+        line
+        for lines in ruffle().listings(function)
+        for line in lines
+        if line.cases and pattern.match(line.statements[0])
+        if case is None or any(each.statements[0] == f"case {case}" for each in line.cases)
+    ]
     if not switches:
-        raise LookupError(f"{INTERPRETER} no longer holds the switch of the interpreter")
-    reached = {
-        case: _reached(case) for case in max(switches, key=lambda each: len(each.cases)).cases
-    }
+        raise LookupError(f"{function} no longer holds the switch on {subject}")
+    return max(switches, key=lambda each: len(each.cases))
+
+
+@functools.cache
+def _arm_texts(function, switch):
+    lines = [line for each in ruffle().listings(function) for line in each]
+    places = {line: place for place, line in enumerate(lines)}
+    reached = {case: _reached(case) for case in switch.cases}
     counts = Counter(line for each in reached.values() for line in each)
     return {
-        int(tag): _shortened(
-            written(sorted((x for x in each if counts[x] < _SHARED), key=places.get))
-        )
+        int(tag): written(sorted((x for x in each if counts[x] < _SHARED), key=places.get))
         for case, each in reached.items()
         if (tag := case.statements[0].removeprefix("case ")).isdigit()
     }
+
+
+@functools.cache
+def arms():
+    """Return what the interpreter does for each tag."""
+    # The verifier's switch is as wide, but it does not read from the method's list of ops.
+    texts = _arm_texts(INTERPRETER, _switch(INTERPRETER, "[([a1+#]+(v<<#))+#]b"))
+    return {tag: _shortened(text) for tag, text in texts.items()}
+
+
+def _translated(function, subject, old):
+    """Return the one constant that an arm chooses. An arm may also pass its own tag on."""
+    switch = _switch(function, subject, old)
+    statements = _arm_texts(function, switch)[old].split("; ")
+    tags = {int(each[2:]) for each in statements if re.fullmatch(r"v=\d+", each)}
+    if not tags and switch.statements[0].replace("switch ", "v=") in statements:
+        return old
+    if len(tags) != 1:
+        raise LookupError(f"case {old} of {function} chooses each of {sorted(tags)}")
+    return tags.pop()
+
+
+def tag_of_code(code):
+    """Follow an instruction's code in the file through the reader and the verifier."""
+    return _translated(
+        INTERPRETER, "[sp+#]b", _translated("<Reader>::read_op", "[[a1+#]+#]b", code)
+    )
 
 
 _compiled = functools.cache(compiled)

@@ -1,12 +1,22 @@
 """Witnesses for `layout.avm2`, and for all of `layout.ops` but the tags that `ops` finds."""
 
+from support.layout.lookups import MATH_FUNCTIONS
 from support.layout.ops import INTERPRETER
 
 _VALUE = '^switch [a0+0]b; ..."Integer"'
 _OP = "([a1+#]+(v<<#))"
 _FRAME = "<Activation>::op_get_property_slow(sp+{Frame.activation},"  # in the interpreter's frame
 # These ops share an empty arm, so each is followed from its code in the file through the verifier.
-_IDLE_OPS = {"Nop": 0x02, "CoerceA": 0x82, "Timestamp": 0xF3}
+_IDLE_OPS = {
+    "Bkpt": 0x01,
+    "Nop": 0x02,
+    "CoerceA": 0x82,
+    "Debug": 0xEF,
+    "DebugLine": 0xF0,
+    "DebugFile": 0xF1,
+    "BkptLine": 0xF2,
+    "Timestamp": 0xF3,
+}
 WITNESSES = [
     ("<Value as Debug>::fmt", 'case {Avm2Value.$}; ..(a1,"$"', _VALUE),
     ("<Value as Debug>::fmt", "^switch [a0+{AvmValue.tag}]b", _VALUE),
@@ -15,7 +25,10 @@ WITNESSES = [
         '=a0+{AvmValue.bool}; ~"Bool"...=a0+{AvmValue.number}; ~"Number"...=a0+{AvmValue.word}; ~"Integer"',
         _VALUE,
     ),
-    ("<Value>::coerce_to_type", "coerce_to_i32_slow(..[a0+0]b={Avm2Value.ABSENT}; [a0+4]=v"),
+    (
+        "<Value>::coerce_to_type",
+        "coerce_to_i32_slow(..[a0+0]b={Avm2Value.ABSENT}; [a0+{Avm2Result.error}]=v",
+    ),
     ("<Object as Debug>::fmt", 'case {Avm2Object.$}; ..(a1,"$"', '"ScriptObject"'),
     (
         "<Value>::instance_class",
@@ -55,6 +68,33 @@ WITNESSES = [
         "[sp+{Avm2Activation.SIZE=n-Frame.activation+4&-4}]b=0; [sp+#]=0; [sp+{=Frame.activation+Avm2Activation.stack_data}]q=8; ",
     ),
     (
+        INTERPRETER,
+        "grow_one([[[sp+#]+{=UpdateContext.avm2}]+{Avm2.call_stack}]+{CallStack.stack}); [(~<<2))+0]=a1; ",
+    ),
+    (
+        INTERPRETER,
+        "panic_bounds_check([sp+{=Frame.activation+Avm2Activation.stack_pointer}],[sp+{Avm2Activation.stack_len=n-Frame.activation}],",
+    ),
+    (
+        INTERPRETER,
+        "[sp+{Avm2Activation.num_locals=n-Frame.activation}]=[(~*{=MethodBody.SIZE}))+{=MethodBody.num_locals}]; ",
+    ),
+    ("<Activation>::caller_movie_or_root", "^if [a0+{Avm2Activation.caller_movie}]; "),
+    # Only an interpreted method may not write to a constant through `super`. The error names that class.
+    (
+        INTERPRETER,
+        "if !([sp+{Avm2Activation.is_interpreter=n-Frame.activation}]b); error::make_reference_error(sp+#,1074,~,[[sp+{Avm2Activation.bound_superclass_object=n-Frame.activation}]+{=ClassObjectData.class_}])",
+    ),
+    # `dxns` sets it, and a method that lacks the flag for that op inherits its caller's.
+    (
+        INTERPRETER,
+        f"case {{=Op.Dxns}}; [sp+{{Avm2Activation.default_xml_namespace=n-Frame.activation}}]=[{_OP}+{{=Op.operand}}]; ",
+    ),
+    (
+        INTERPRETER,
+        "+{=AbcMethod.flags}]b&{AbcMethod.SET_DXNS}); [sp+{=Frame.activation+Avm2Activation.default_xml_namespace}]=[a7+{=Avm2Activation.default_xml_namespace}]; ",
+    ),
+    (
         "<FunctionArgs>::to_vec",
         "^if ([a1+{FunctionArgs.tag}]=={FunctionArgs.AsArgs}); ...mem::memcpy(v,[a1+{FunctionArgs.slice}],",
     ),
@@ -72,6 +112,25 @@ WITNESSES = [
         "case {Avm2Property.Method=n+1}; if (~); if ([get_for_multiname()+4]>=[[v+0]+{=VTableData.method_table+Slice.len}]); ..from_method(",
     ),
     (
+        "<Value>::get_property",
+        "[a0+0]q=[([[a1+#]+{=ScriptObjectData.slots}]+([get_for_multiname()+{Avm2Property.id}]<<#))+0]q",
+    ),
+    # Error 1074 is a write to something that can only be read.
+    (
+        "<Value>::set_property",
+        "case {Avm2Property.ConstSlot=n+1}; <Value>::instance_class(~); error::make_reference_error(a3,1074,",
+    ),
+    # A primitive value has the vtable of its class's instances.
+    (
+        "<Value>::get_property",
+        "case {=Avm2Value.String}; v=[[[a3+#]+{=UpdateContext.avm2}]+#]+{ClassObjectData.instance_vtable}; case {=Avm2Value.Object}; v=[a1+#]+{=ScriptObjectData.vtable}; ",
+    ),
+    # The name of an XML attribute is never that of a trait.
+    (
+        "<Value>::get_property",
+        "if ([a2+{=Multiname.flags}]b&{Multiname.ATTRIBUTE}); <PropertyMap<Property>>::get_for_multiname(",
+    ),
+    (
         "<ScriptObjectWrapper>::has_own_dynamic_property",
         "contains_key(a0+{ScriptObjectData.values},",
     ),
@@ -86,6 +145,7 @@ WITNESSES = [
     ),
     ("stage::invalidate", "if [[a2+#]+{StageObjectData.display_object}]; "),
     ("array::push", "<ArrayStorage>::push([a2+#]+{ArrayObjectData.storage_start},"),
+    ("array::get_length", "[a0+{=AvmValue.word}]=[[a2+#]+{ArrayObjectData.length}]; "),
     (
         "<ArrayStorage>::push",
         "^if ([a0+{ArrayObjectData.is_sparse=n+ArrayObjectData.storage_start}]==1); ...grow_one(a0+{ArrayObjectData.storage=n+ArrayObjectData.storage_start})",
@@ -148,10 +208,26 @@ WITNESSES = [
     ),
     (
         "<Value>::call_method_with_args",
-        "function::exec(a0,[([[v+0]+{VTableData.method_table}]+(a2<<{ClassBoundMethod.SIZE=1<<n}))+{ClassBoundMethod.method}],[(~))+#],[(~))+{ClassBoundMethod.scopes}],sp,",
+        "function::exec(a0,[([[v+0]+{VTableData.method_table}]+(a2<<{ClassBoundMethod.SIZE=1<<n}))+{ClassBoundMethod.method}],[(~))+{ClassBoundMethod.domain}],[(~))+{ClassBoundMethod.scopes}],sp,[(~))+{ClassBoundMethod.super_class_obj}],",
     ),
     # Methods and scripts.
     (INTERPRETER, "^if ([a1+{MethodData.is_native}]b==1)"),
+    (INTERPRETER, "([a1+{MethodData.native_method}])(a0,sp+{=Frame.activation},a4,"),
+    (
+        INTERPRETER,
+        "[sp+{=Frame.activation+Avm2Activation.caller_movie}]=[[a1+{MethodData.txunit}]+{TranslationUnitData.movie}]; ",
+    ),
+    (
+        INTERPRETER,
+        "[sp+{=Frame.activation+Avm2Activation.is_interpreter}]b=[a1+{MethodData.is_interpreted}]b; ",
+    ),
+    # Error 1063 is a wrong number of arguments.
+    (INTERPRETER, "if [a1+{MethodData.is_unchecked}]b; error::make_error_1063("),
+    # The search for a handler tests a range and a class. A match frees the error, and then jumps.
+    (
+        INTERPRETER,
+        "if !([a1+{MethodData.exceptions=n-Vec.len}]); if (v<[v+#]); if (v>=[v+#]); if [v+#]; <Value>::is_of_type(...__rdl_dealloc(v,#); v=[v+{Avm2Exception.target_offset}]; if v+#; step #; step {Avm2Exception.SIZE}; ",
+    ),
     (
         INTERPRETER,
         "switch [([a1+{MethodData.parsed_code=n-Vec.ptr}]+(v<<{Op.SIZE=1<<n}))+{Op.tag}]b",
@@ -174,6 +250,7 @@ WITNESSES = [
         "<TranslationUnit>::load_method",
         "__rdl_alloc({size},4); if ~; [__rdl_alloc()+#]=v; ...()+{MethodData.padding=n+1-GcHeader.SIZE if n+3<=size else None}]b=(a3&v)",
     ),
+    ("<Method>::resolve_info", "^if ([a0+{MethodData.resolved_info}]!=-1); "),
     ("<Method>::resolve_info", "if ([a0+{MethodData.param_config=n+Vec.ptr}]==-1); [a0+#]=v"),
     (
         "<Method>::resolve_info",
@@ -183,13 +260,13 @@ WITNESSES = [
         "<Domain>::get_defined_value",
         "+{ScriptData.initialized}]b=1; <Avm2>::run_script_initializer(...]q=[[[sp+#]+0]+{ScriptData.globals}]q",
     ),
-    ("", "{MathFunctions.FIRST=math_functions()[0]; MathFunctions.LAST=math_functions()[-1]}"),
-    # Instructions.
+    *[("", f"{{NativeMethod.{name}=math_place('{name}')}}") for name in MATH_FUNCTIONS],
     *[
-        ("<Reader>::read_op", f"case {code}; v={{AbcOp.{name}}}; ")
-        for name, code in _IDLE_OPS.items()
+        ("", f"{{NativeMethod.{owner}_length=table_place('{owner}::get_length')}}")
+        for owner in ("array", "string", "vector")
     ],
-    *[(INTERPRETER, f"case {{=AbcOp.{name}}}; v=[sp+#]; v={{Op.{name}}}; ") for name in _IDLE_OPS],
+    # Instructions.
+    *[("", f"{{Op.{name}=op_tag({code})}}") for name, code in _IDLE_OPS.items()],
     (INTERPRETER, f"op_get_property_slow(sp+#,[{_OP}+{{Op.operand}}])"),
     (INTERPRETER, f"if !(([{_OP}+{{Op.push_return_value}}]b&1))"),
     (

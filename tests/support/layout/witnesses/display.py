@@ -94,6 +94,11 @@ WITNESSES = [
         "<&Option<Rectangle<Twips>> as Debug>::fmt",
         "^if ([[a0+0]+{OptionRectangle.is_some}]==1); [sp+12]=[a0+0]+{OptionRectangle.value}; ",
     ),
+    ("sprite::get_button_mode", "[a0+{=AvmValue.bool}]b=[[[a2+#]+#]+{MovieClipData.button_mode}]b"),
+    (
+        "<MovieClip>::is_button_mode",
+        "^if [a0+{=MovieClipData.button_mode}]b; if ([a0+{MovieClipData.clip_event_flags}]h&{ClipEventFlag.BUTTON_EVENTS}); ",
+    ),
     ("stage::invalidate", "+{StageData.invalidated}]b=1"),
     ("stage::get_color", "if !(([[[a2+#]+#]+{StageData.background_color}]b&1))"),
     (

@@ -31,10 +31,13 @@ WITNESSES = [
     (_UPDATE, "<Stage>::build_matrices([[[a0+#]+#]+{GcRootData.stage}],sp+{Frame.update_context})"),
     ("math::random", "generate_random_number([[a1+#]+{UpdateContext.rng}],"),
     (_UPDATE, "[sp+{=Frame.update_context+UpdateContext.rng}]=a0+{Player.rng}; "),
-    ("<Activation>::run_actions", "+{UpdateContext.actions}]+0]<{=Avm1.CHECK_INTERVAL})"),
+    (
+        "<Activation>::run_actions",
+        "+{UpdateContext.actions_since_timeout_check}]+0]<{=Avm1.CHECK_INTERVAL})",
+    ),
     (
         _UPDATE,
-        "[sp+{=Frame.update_context+UpdateContext.actions}]=a0+{Player.actions_since_timeout_check}; ",
+        "[sp+{=Frame.update_context+UpdateContext.actions_since_timeout_check}]=a0+{Player.actions_since_timeout_check}; ",
     ),
     ("mouse::hide", "+{UpdateContext.ui=n-DynPointer.vtable}]+#])("),
     (_UPDATE, "[sp+{=Frame.update_context+UpdateContext.ui}]=[a0+{Player.ui}]; "),
@@ -48,6 +51,10 @@ WITNESSES = [
     ),
     ("<Activation>::caller_movie_or_root", "[sp+#]=[[[a0+#]+{UpdateContext.root_swf}]+0]; "),
     ("<Object>::proto", "[sp+0]=[[[[a2+#]+{UpdateContext.strings}]+{CommonStrings.proto}]+0]"),
+    (
+        "object::search_prototype",
+        "get_local_stored::<AvmString>(~,[[[a3+#]+{=UpdateContext.strings}]+{CommonStrings.resolve}],a3)",
+    ),
     ("<Object>::length", "=[[[[a2+#]+{=UpdateContext.strings}]+{CommonStrings.length}]+0]"),
     (
         "<Arc<SwfMovie> as Debug>::fmt",

@@ -1,9 +1,20 @@
 """Witnesses for `layout.rust`."""
 
+_LOG = "<Layered<WASMLayer, Registry> as Subscriber>::event"
 WITNESSES = [
     ("", "{Statics.STACK_TOP=stack_top()}"),
     # An event is dropped if the most verbose level's number is above its own.
     ("<Avm1>::pop", "^if ~; if ([{Statics.MAX_LEVEL}]>{LevelFilter.WARN}); "),
+    ("<&Level as Display>::fmt", 'case {TracingLevel.ERROR}; <Formatter>::pad(a1,"ERROR")'),
+    # An event's level chooses the colour of its line.
+    (
+        _LOG,
+        "tracing_wasm::log4(sp+#,[([[a1+{TracingEvent.metadata}]+{TracingMetadata.level}]<<2)+#],",
+    ),
+    (
+        _LOG,
+        "if !([a0+{WASMLayer.report_logs_in_timings}]b); ~; ~; ~; format::format_inner(~); mark::__wbg_mark_",
+    ),
     ("<<RandomState>::KEYS::{closure#0} as *", "return {Statics.RANDOM_STATE_KEYS}"),
     (
         "<CommandList as CommandHandler>::render_alpha_mask",

@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
 
 import flashgym
+from flashgym.flash.compiler import cache, linking
 from flashgym.flash.drawing import painter
 from flashgym.flash.engine import watchdog
 from support.swf import avm1_movie, avm2_movie
@@ -91,3 +93,19 @@ def test_layers_without_end_are_not_drawn(play):
     code = "var into:Sprite = this; for (_ in 0...90) { into = box(0, 0, 0, 100, 80, into); into.blendMode = BlendMode.LAYER; }"
     with pytest.raises(flashgym.GameCrash, match="layers take over"):
         play(avm2_movie(code)).screen((2000, 2000))
+
+
+def test_the_time_that_compiling_takes_is_not_the_games(play, monkeypatch, tmp_path):
+    def slowly(method, name):
+        if not waited:
+            waited.append(deadline := time.process_time() + 3.2)
+            while time.process_time() < deadline:
+                pass
+        return translate(method, name)
+
+    waited, translate = [], cache.translate
+    monkeypatch.setattr(watchdog, "TIME_LIMIT", 1)
+    monkeypatch.setattr(cache, "translate", slowly)
+    monkeypatch.setattr(linking, "cache_folder", lambda: tmp_path)
+    code = "var sum = 0; for (i in 0...100000) sum += i & 1; say(sum);"
+    assert play(avm2_movie(code)).traces == ["50000"] and waited

@@ -92,6 +92,29 @@ def test_a_game_reaches_no_server(start):
             server.accept()
 
 
+def test_a_game_that_asks_again_after_each_failure_does_not_hold_up_its_frames(start):
+    code = """
+        var loader = new URLLoader(), ask = _ -> loader.load(new URLRequest("http://a.example/b"));
+        loader.addEventListener(IOErrorEvent.IO_ERROR, event -> { say("failed"); ask(event); });
+        ask(null);
+    """
+    assert 150 < len(start(avm2_movie(code), frames=10).traces) <= 200
+
+
+def test_a_side_file_is_found_once_it_has_been_put_there(start, tmp_path):
+    code = """
+        var loader = new URLLoader();
+        loader.addEventListener(IOErrorEvent.IO_ERROR, _ -> say("missing"));
+        loader.addEventListener(Event.COMPLETE, _ -> say(loader.data));
+        addEventListener(Event.ENTER_FRAME, _ -> loader.load(new URLRequest("a.txt")));
+    """
+    with pytest.warns(flashgym.CompatibilityWarning, match="a.txt"):
+        machine = start(avm2_movie(code))
+    (tmp_path / "game" / "A.txt").write_text("here")
+    machine.advance(1)
+    assert machine.traces[-2:] == ["missing", "here"]
+
+
 def test_the_manifest_sets_the_page(start):
     settings = (
         "[flash]\nurl = 'https://site.example/g/x.swf'\nflashvars = {level = 3}\nframe_rate = 50"

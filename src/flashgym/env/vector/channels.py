@@ -12,6 +12,7 @@ import pickle
 import struct
 import time
 from collections.abc import Mapping
+from copy import copy
 from multiprocessing.synchronize import Semaphore
 from typing import Any
 
@@ -40,7 +41,7 @@ class _Ring:
     def __init__(self, environments: int) -> None:
         self._most_unread = _ROOM * environments
         self._block = CONTEXT.RawArray("B", 3 * self._most_unread)
-        self._place = 0  # where this process writes, or else reads, the next message
+        self._place = 0  # where this end writes, or else reads, the next message
         self.signal = CONTEXT.Semaphore(0)
 
     def _advance(self, size: int) -> None:
@@ -125,4 +126,4 @@ class Channel:
 def open_channel(environments: int, bell: Semaphore) -> tuple[Channel, Channel]:
     """Return the parent's end and the worker's. The worker rings the bell after each message."""
     pipes, down, up = CONTEXT.Pipe(), _Ring(environments), _Ring(environments)
-    return Channel(pipes[0], down, up, None), Channel(pipes[1], up, down, bell)
+    return Channel(pipes[0], down, up, None), Channel(pipes[1], copy(up), copy(down), bell)

@@ -34,6 +34,7 @@ def new_request(page: Page, url: str) -> JsObject:
 def fetch(page: Page, _window: Any, request: JsObject) -> Promise:
     url = request.properties["url"]
     if (data := _side_file(page, url)) is None:
+        page.count_failure(url)
         return page.js.settle(Promise(), JsException("there is no such file"), rejected=True)
     return page.js.settle(Promise(), JsObject({"url": url, "data": data, "size": len(data)}))
 

@@ -1,5 +1,6 @@
 """The emulated web page: its JavaScript state, its queue of tasks, and the movie's traces."""
 
+import collections
 import contextlib
 import io
 import pickle
@@ -16,6 +17,7 @@ from flashgym.flash.problems import ProblemLog
 
 PageState = tuple[MemoryImage, bytes, Traces]
 MAX_TASKS_A_FRAME = 10_000
+MAX_RETRIES_A_FRAME = 20  # for one address: some games ask again as soon as a request fails
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Page:
         self.settings = settings
         self.js = JsState()
         self.traces = Traces()
+        self._failures = collections.Counter[str]()
+        self._is_retrying = False
         instance.provide(
             {
                 "trace": self._trace,
@@ -53,14 +57,19 @@ class Page:
 
     def run_tasks(self) -> None:
         """Run what is queued, and what that queues; a chain without end resumes next frame."""
-        js = self.js
+        js, self._is_retrying = self.js, False
+        self._failures.clear()
         for _ in range(MAX_TASKS_A_FRAME):
-            if not js.tasks:
+            if not js.tasks or self._is_retrying:
                 return
             closure, argument = js.tasks.popleft()
             closure.references += 1
             self.instance.call["run_task"](closure.data, closure.vtable, js.add(argument))
             self.release(closure)
+
+    def count_failure(self, url: str) -> None:
+        self._failures[url] += 1
+        self._is_retrying |= self._failures[url] >= MAX_RETRIES_A_FRAME
 
     def release(self, closure: Closure) -> None:
         """Drop one reference to a closure, and destroy it if that was the last."""

@@ -37,13 +37,13 @@ def choose(source: Path) -> None:
     warnings.simplefilter("ignore")
 
 
-def load(path: Path) -> None:
+def load(name: str) -> None:
     global _env
     import flashgym
 
     if _env:
         _env.close()
-    _env = flashgym.make(path)
+    _env = flashgym.make(f"Flash/{name}-v0")
 
 
 def play(steps: int, seed: int) -> tuple[float, float, float]:
@@ -78,36 +78,38 @@ def shipped_games() -> dict[str, Path]:
 
     from flashgym.library import catalog
 
-    paths = [*corpus().glob("*.swf"), catalog.FOLDER / "juggle.swf"]
-    ids = {
-        path: catalog.ids_for_hashes(hashlib.sha256(path.read_bytes()).hexdigest())
-        for path in paths
-    }
-    return dict(sorted((each[0][6:-3], path) for path, each in ids.items() if each))
+    games = {"Juggle": catalog.FOLDER / "juggle.swf"}
+    for path in corpus().glob("*.swf"):
+        for game_id in catalog.ids_for_hashes(hashlib.sha256(path.read_bytes()).hexdigest())[:1]:
+            games[game_id.removeprefix("Flash/").removesuffix("-v0")] = path
+    return dict(sorted(games.items()))
 
 
-def own_folders(source: Path, root: Path) -> dict[str, str]:
-    """Return the settings that give a version an empty library and an empty cache."""
+def own_folders(source: Path, root: Path, games: dict[str, Path]) -> dict[str, str]:
+    """Return the settings that give a version a library of the games, and an empty cache."""
     names = "FLASHGYM_HOME", "FLASHGYM_CACHE", "NUMBA_CACHE_DIR"
-    return {name: tempfile.mkdtemp(dir=root) for name in names} | {"PYTHONPATH": str(source)}
+    settings = {name: tempfile.mkdtemp(dir=root) for name in names} | {"PYTHONPATH": str(source)}
+    command = [sys.executable, "-m", "flashgym", "games", "import", *games.values()]
+    subprocess.run(command, env=os.environ | settings, check=True, capture_output=True)
+    return settings
 
 
-def first_step(game: Path, settings: dict[str, str]) -> float:
+def first_step(name: str, settings: dict[str, str]) -> float:
     started = time.perf_counter()
-    subprocess.run([sys.executable, "-c", FIRST_STEP, game], env=os.environ | settings, check=True)
+    subprocess.run([sys.executable, "-c", FIRST_STEP, name], env=os.environ | settings, check=True)
     return time.perf_counter() - started
 
 
-def compare(versions: list, path: Path, steps: int, rounds: int) -> list[float]:
+def compare(versions: list, name: str, steps: int, rounds: int) -> list[float]:
     """Return the two speeds of steps, the two of whole episodes, and the two sizes of snapshots."""
     for each in versions:
-        each.submit(load, path).result()
+        each.submit(load, name).result()
     # The first round fills the caches, and is not counted.
     results = [
         [each.submit(play, steps, seed).result() for each in versions] for seed in range(rounds + 1)
     ][1:]
     if any(theirs[2] != ours[2] for theirs, ours in results):
-        print(f"The versions earn different rewards in {path.name}.")
+        print(f"The versions earn different rewards in {name}.")
     speeds = [
         statistics.median(each[version][kind] for each in results)
         for kind in (0, 1)
@@ -132,17 +134,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as root, contextlib.ExitStack() as stack:
         versions, starts = [], []
         for source in (options.source.resolve(), HERE):
-            settings = own_folders(source, Path(root))
+            settings = own_folders(source, Path(root), known)
             order = "Juggle", "Juggle", "FlxInvaders", "FlxInvaders"
-            starts.append([first_step(known[name], settings) for name in order])
+            starts.append([first_step(name, settings) for name in order])
             context = multiprocessing.get_context("spawn")
             versions.append(stack.enter_context(concurrent.futures.ProcessPoolExecutor(1, context)))
             with mock.patch.dict(os.environ, settings):
                 versions[-1].submit(choose, source).result()
-        figures = {
-            name: compare(versions, path, options.steps, options.rounds)
-            for name, path in games.items()
-        }
+        figures = {}
+        for name in games:
+            figures[name] = compare(versions, name, options.steps, options.rounds)
+            print(name, *map(round, figures[name]), file=sys.stderr, flush=True)
 
     is_as3 = {name: parse_movie(path.read_bytes(), name).is_avm2 for name, path in games.items()}
     print(f"On {hardware()}. Each pair is the other version's figure, then this one's.\n")

@@ -11,9 +11,8 @@ from support.avm1_programs import avm1_program
 from support.avm2_programs import avm2_program
 from support.swf import avm1_movie, avm2_movie
 
-PROGRAMS = int(
-    os.environ.get("FLASHGYM_PROGRAMS", "100")
-)  # of ActionScript 1, and a third as many of 3
+# Of ActionScript 1. There are a third as many of ActionScript 3.
+PROGRAMS = int(os.environ.get("FLASHGYM_PROGRAMS", "100"))
 BATCHES = 4
 KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Space", "Enter", "MouseLeft"]
 

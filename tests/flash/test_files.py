@@ -55,6 +55,7 @@ GOOD = {
     "many frames trailing.swf": with_frame_count(MOVIE, 9) + b"<!-- served by -->",
     "many frames and zeros.swf": with_frame_count(MOVIE, 9) + bytes(99),
     "many frames wrong length.swf": with_length(with_frame_count(MOVIE, 9), 5) + b"\r\n" * 9,
+    "last tag too long.swf": MOVIE[:-4] + b"\x3e\x03ab",
     "lzma short length.swf": lzma_packed(with_length(MOVIE, -40)),
     "lzma long length.swf": lzma_packed(with_length(MOVIE, 40)) + b"<!-- served by -->",
     "lzma without end mark.swf": lzma_packed(with_length(LONG_MOVIE, -150_000) + bytes(range(30)))[

@@ -223,7 +223,11 @@ class Generator:
                 return self.push(0) + body + jump(-len(body) - 5, conditional=True) + POP
             case 12:
                 body = self.block(depth - 1)
-                return self.get(pick([*OWNERS, "array"])) + action(0x94, struct.pack("<H", len(body))) + body
+                return (
+                    self.get(pick([*OWNERS, "array"]))
+                    + action(0x94, struct.pack("<H", len(body)))
+                    + body
+                )
             case 13:
                 body, handler = self.block(depth - 1) + self.value(0) + THROW, self.get("x") + SHOW
                 return (

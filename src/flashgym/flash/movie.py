@@ -16,6 +16,7 @@ SIGNATURES = (b"FWS", b"CWS", b"ZWS")
 _END, _SHOW_FRAME, _FILE_ATTRIBUTES = 0, 1, 69
 _LZMA_PIECE = 1 << 16
 _USES_AVM2 = 0x08
+_END_SIZE = 3  # the zeros that end a movie: a byte of ShowFrame, and the End tag
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,8 @@ def _check_tags(body: bytes, position: int, frame_count: int, stated_end: int) -
         if code == _END and is_placed_well and not is_padding:
             early_end = end  # the movie is whole, and its header counts too many frames
         previous = code
-    if frames < frame_count and not early_end:
+    # Its last tag may claim too much, in a file that has all the bytes that its header promises.
+    is_whole = len(body) == stated_end <= written + _END_SIZE
+    if frames < frame_count and not (early_end or is_whole):
         raise Error(f"is cut off after {frames} of its {frame_count} frames. Download it again.")
     return is_avm2, early_end if early_end and frames < frame_count else len(body)

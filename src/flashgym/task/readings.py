@@ -91,7 +91,7 @@ class Readings:
         if raw == self._raw:
             return
         self._raw, self.values, self.absent, self._ambiguities = raw, {}, set(), {}
-        stored, matches = map(iter, raw)
+        stored, matches = iter(raw[0]), iter(raw[1])
         for name, variable in self._variables.items():
             found: Value | Absent
             if variable.sum_over:

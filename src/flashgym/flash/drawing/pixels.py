@@ -88,7 +88,10 @@ def shrink(pixels: Bitmap, x_shift: int, y_shift: int) -> Bitmap:
                 pairs[to] = pairs[at] + pairs[at + np.uint64(2)]
                 pairs[to + np.uint64(1)] = pairs[at + np.uint64(1)] + pairs[at + np.uint64(3)]
         last = across - 1  # which may be narrower
-        for first, end, columns in (0, last, 1 << x_shift), (last, across, width - (last << x_shift)):
+        for first, end, columns in (
+            (0, last, 1 << x_shift),
+            (last, across, width - (last << x_shift)),
+        ):
             share = np.float32(1) / np.float32(columns * (bottom - top))
             totals, averages = sums[4 * first : 4 * end], out[y, 4 * first : 4 * end]
             for index in range(len(totals)):

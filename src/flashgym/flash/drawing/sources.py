@@ -22,7 +22,8 @@ _SPREADS = (skia.TileMode.kClamp, skia.TileMode.kMirror, skia.TileMode.kRepeat)
 _COLOR_TYPE, _PREMULTIPLIED = skia.kBGRA_8888_ColorType, skia.kPremul_AlphaType
 _PIXELS, _WIDTH, _HEIGHT = Texture.pixels >> 2, Texture.width >> 2, Texture.height >> 2
 
-# Its keys describe content or a place in the process's memory, so it serves every machine and outlives restores.
+# Its keys describe content or a place in the process's memory, so it serves every machine and
+# outlives restores.
 _cache = SizedCache(16 << 20)
 
 

@@ -32,7 +32,7 @@ class WholeImage(Shared[tuple[tuple[int, bytes], ...]]):
 class _Changes(NamedTuple):
     parent: "MemoryImage"
     ranges: Ranges
-    count: int  # of the lines
+    line_count: int
     places: bytes  # compressed: how far each line lies after the one before it
     lines: bytes  # compressed
 
@@ -97,7 +97,7 @@ class ImageKeeper:
             self.latest = WholeImage(parts)
             return self.latest
         root, chain = _ancestry(self.latest)
-        walk = _LINE * sum(each.content.count for each in chain[1:])
+        walk = _LINE * sum(each.content.line_count for each in chain[1:])
         is_long = len(chain) >= _LONGEST_CHAIN or walk > _CHAIN_SHARE * np.diff(ranges).sum()
         parent = root if is_long else self.latest
         self._turn_copy_into(parent)

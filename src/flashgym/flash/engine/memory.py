@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 
-from flashgym.flash.engine.layout.rust import Vec
+from flashgym.flash.engine.layout.rust import Statics, Vec
 
 _WIDE = 1 << 31
 
@@ -18,6 +18,9 @@ class LinearMemory:
 
     def map(self, address: int, size: int) -> None:
         self.address = address
+        if sys.platform == "linux" and size:
+            # Games touch memory all over, and each small page costs the processor a lookup.
+            self._advise(Statics.MUTABLE_START, size, mmap.MADV_HUGEPAGE)
         self.bytes = memoryview((ctypes.c_char * size).from_address(address)).cast("B")
         self.words = self.bytes.cast("I")
         self.array = np.frombuffer(self.bytes, np.int32)
@@ -25,8 +28,11 @@ class LinearMemory:
     def release(self, start: int, end: int) -> None:
         """Give whole pages back to the system, where it can take them. Their content is lost."""
         if sys.platform != "win32":
-            place, size = ctypes.c_void_p(self.address + start), ctypes.c_size_t(end - start)
-            ctypes.CDLL(None).madvise(place, size, mmap.MADV_DONTNEED)
+            self._advise(start, end, mmap.MADV_DONTNEED)
+
+    def _advise(self, start: int, end: int, advice: int) -> None:
+        place, size = ctypes.c_void_p(self.address + start), ctypes.c_size_t(end - start)
+        ctypes.CDLL(None).madvise(place, size, advice)
 
     def word(self, address: int) -> int:
         return self.words[address >> 2]

@@ -218,7 +218,11 @@ class Avm2Heap(Heap):
     def _compute(self, owner: Reference, name: str) -> Found | Missing:
         """Return a member that has no address: a getter, a child or a sparse array's element."""
         if trait := self._find_trait(owner, name):
-            return _ABSENT if trait[1] == Avm2Property.Method else self._getter(owner, trait[0], name)()
+            return (
+                _ABSENT
+                if trait[1] == Avm2Property.Method
+                else self._getter(owner, trait[0], name)()
+            )
         if owner.kind == Avm2Object.ArrayObject and _is_index(name) and not self._elements(owner):
             found = self._getter(owner, self._public_namespace(), name)()
             return _ABSENT if found is None else found
@@ -377,7 +381,8 @@ class Avm2Heap(Heap):
                 endings, values = [self._trace(names, addresses) for names in paths], None
                 readers = [(index, each) for index, each in enumerate(endings) if callable(each)]
                 starts = [each >> 2 for each in endings if isinstance(each, int)]
-                guards, stored = np.array(addresses) >> 2, np.c_[np.intp(starts)] + range(4)
+                guards = np.array(addresses) >> 2
+                stored = np.add.outer(np.array(starts, np.intp), range(AvmValue.SIZE // 4))
                 expected, restores = words.take(guards).tobytes(), self.instance.restores
             if (now := words.take(stored).tobytes()) != values:
                 values = None  # in case Ctrl-C comes between the next two assignments

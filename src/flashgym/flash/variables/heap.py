@@ -71,7 +71,9 @@ class Heap(ABC):
 
     @abstractmethod
     def finder(self, paths: list[Names]) -> Callable[[], list[Found | Missing]]:
-        """Return a function that looks up these paths. It may give the same list while none changes.
+        """Return a function that looks up these paths.
+
+        While none of them changes, it may return the same list again.
 
         Unless `scripts_allowed` is set, it raises `ScriptNeeded` rather than run a script.
         """

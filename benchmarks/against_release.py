@@ -20,9 +20,12 @@ import warnings
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
+
 HERE = Path(__file__).resolve().parents[1] / "src"
 FIRST_STEP = "import flashgym, sys; e = flashgym.make(sys.argv[1]); e.reset(); e.step(0)"
-SNAPSHOTS, STEPS_BETWEEN = 20, 10
+SNAPSHOTS, STEPS_BETWEEN = 10, 10
+WARM_UP_ROUNDS = 2  # they fill the caches, and are not counted
 _env = None
 
 
@@ -44,14 +47,14 @@ def load(name: str) -> None:
     if _env:
         _env.close()
     _env = flashgym.make(f"Flash/{name}-v0")
+    _env.reset(seed=0)
+    _env.action_space.seed(0)
 
 
-def play(steps: int, seed: int) -> tuple[float, float, float]:
-    """Return frames a second without resets and with them, and the sum of the rewards."""
-    _env.action_space.seed(seed)
+def play(steps: int) -> tuple[float, float, float, float]:
+    """Play on. Return the frames, their seconds without resets and with them, and the reward."""
     actions, stepping, frames, earned = [_env.action_space.sample() for _ in range(steps)], 0, 0, 0
     began = time.perf_counter()
-    _env.reset(seed=seed)
     for action in actions:
         started, before = time.perf_counter(), _env.machine.frames
         _, reward, terminated, truncated, _ = _env.step(action)
@@ -59,7 +62,7 @@ def play(steps: int, seed: int) -> tuple[float, float, float]:
         frames, earned = frames + _env.machine.frames - before, earned + reward
         if terminated or truncated:
             _env.reset()
-    return frames / stepping, frames / (time.perf_counter() - began), earned
+    return frames, stepping, time.perf_counter() - began, earned
 
 
 def snapshot_size() -> float:
@@ -100,21 +103,20 @@ def first_step(name: str, settings: dict[str, str]) -> float:
     return time.perf_counter() - started
 
 
-def compare(versions: list, name: str, steps: int, rounds: int) -> list[float]:
+def compare(versions: list, name: str, seconds: float, rounds: int) -> list[float]:
     """Return the two speeds of steps, the two of whole episodes, and the two sizes of snapshots."""
+
+    def play_round(steps: int) -> list[tuple[float, ...]]:
+        return [each.submit(play, steps).result() for each in versions]
+
     for each in versions:
         each.submit(load, name).result()
-    # The first round fills the caches, and is not counted.
-    results = [
-        [each.submit(play, steps, seed).result() for each in versions] for seed in range(rounds + 1)
-    ][1:]
-    if any(theirs[2] != ours[2] for theirs, ours in results):
+    steps = max(20, round(50 * seconds / play_round(50)[0][2]))
+    results = [play_round(steps) for _ in range(WARM_UP_ROUNDS + rounds)][WARM_UP_ROUNDS:]
+    totals = np.sum(results, axis=0)
+    if totals[0, 3] != totals[1, 3]:
         print(f"The versions earn different rewards in {name}.")
-    speeds = [
-        statistics.median(each[version][kind] for each in results)
-        for kind in (0, 1)
-        for version in (0, 1)
-    ]
+    speeds = [float(each[0] / each[kind]) for kind in (1, 2) for each in totals]
     return speeds + [each.submit(snapshot_size).result() for each in versions]
 
 
@@ -126,8 +128,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="the folder src of the other version")
     parser.add_argument("games", nargs="*", help="such as Multitask (default: all)")
-    parser.add_argument("--steps", type=int, default=300, help="of a round")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=0.6, help="of the other's round")
+    parser.add_argument("--rounds", type=int, default=7)
     options, known = parser.parse_args(), shipped_games()
     games = {name: known[name] for name in options.games or known}
 
@@ -143,7 +145,7 @@ def main() -> None:
                 versions[-1].submit(choose, source).result()
         figures = {}
         for name in games:
-            figures[name] = compare(versions, name, options.steps, options.rounds)
+            figures[name] = compare(versions, name, options.seconds, options.rounds)
             print(name, *map(round, figures[name]), file=sys.stderr, flush=True)
 
     is_as3 = {name: parse_movie(path.read_bytes(), name).is_avm2 for name, path in games.items()}

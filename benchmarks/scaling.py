@@ -1,4 +1,4 @@
-"""Two workers against one, the cost of a reset, and memory.
+"""Two workers against one, the cost of a reset, and the memory of environments and snapshots.
 
 python benchmarks/scaling.py
 """
@@ -25,7 +25,7 @@ def worker_rows(num_envs: int) -> list[list[object]]:
     batches = {
         count: flashgym.make_vec(multitask(), num_envs, workers=count) for count in (0, 1, 2)
     }
-    actions = np.random.default_rng(0).integers(10, size=(8000 // num_envs, num_envs))
+    actions = np.random.default_rng(0).integers(10, size=(4000 // num_envs, num_envs))
     speeds = {count: [] for count in batches}
     for _, (count, envs) in itertools.product(range(7), batches.items()):
         envs.reset(seed=0)
@@ -79,13 +79,35 @@ def million_frames() -> None:
     print(f"Memory after each 200,000 frames, in MB: {', '.join(sizes)}\n")
 
 
+def many_snapshots(name: str = "pacman", count: int = 10_000) -> None:
+    env, _ = make_env(name)
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    snapshots, before, seconds = [], megabytes(), 0
+    for _ in range(count):
+        if any(env.step(env.action_space.sample())[2:4]):
+            env.reset()
+        started = time.perf_counter()
+        snapshots.append(env.snapshot())
+        seconds += time.perf_counter() - started
+    size, started = megabytes() - before, time.perf_counter()
+    for index in np.random.default_rng(0).integers(count, size=200):
+        env.machine.restore(snapshots[index].task.machine)
+    print(
+        f"{name}, a snapshot after each step: {count:,} take {size:,.0f} MB, and"
+        f" {seconds / count * 1e3:.1f} ms each. Restoring a random one takes"
+        f" {(time.perf_counter() - started) * 5:.1f} ms.\n"
+    )
+
+
 def main() -> None:
     print(f"Multitask, frames a second with resets, on {hardware()}\n")
-    rows = [row for count in (8, 32) for row in worker_rows(count)]
+    rows = [row for count in (8, 16, 32) for row in worker_rows(count)]
     print_markdown(
         ["Environments", "No workers", "One worker", "Two workers", "Two against one"], rows
     )
     million_frames()
+    many_snapshots()
     context = multiprocessing.get_context("spawn")
     with concurrent.futures.ProcessPoolExecutor(1, context, max_tasks_per_child=1) as fresh:
         sizes = dict(zip(SCENES, fresh.map(memory_for_each_further, SCENES), strict=True))

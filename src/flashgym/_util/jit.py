@@ -1,6 +1,7 @@
 """Compilation with Numba, cached so that an edit is never missed."""
 
 import functools
+import gc
 import re
 import sys
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.registry import cpu_target
 
 from flashgym._util.caches import code_digest, mark_used, remove_unused
 from flashgym._util.folders import cache_folder
@@ -32,6 +34,21 @@ def jit(**options: Any) -> Callable[[Compilable], Compilable]:
             numba.config.CACHE_DIR = usual
 
     return decorate
+
+
+@functools.cache
+def load_numba() -> None:
+    """Do what Numba would at its first call, but without looking for garbage meanwhile.
+
+    It makes so many lasting objects that the collector would take a fifth of the time.
+    """
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        cpu_target.target_context.refresh()
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 @functools.cache

@@ -41,6 +41,8 @@ from flashgym.flash.engine.memory import LinearMemory
 _ONE_TILE, _ONE_TILE_SHIFT = np.ones((1, 1), np.bool_), 30
 _MAX_LAYER_PIXELS = 1 << 28
 _FEW_STEPS = 200
+_MOST_PAINTS = 1000
+_PEN = struct.Struct("<if")  # the style and the width
 _filtered = SizedCache(8 << 20)  # by the item's hash, which describes all of its content
 _Paint, _Blend = skia.Paint, skia.BlendMode
 _CAPS = (_Paint.kRound_Cap, _Paint.kButt_Cap, _Paint.kSquare_Cap, _Paint.kRound_Cap)
@@ -86,18 +88,6 @@ def _set_pen(paint: skia.Paint, pen: int) -> skia.Paint:
     return paint
 
 
-@functools.lru_cache(4096)
-def _solid_paint(color: int, pen: int, antialias: bool) -> skia.Paint:
-    """Return the paint for a FILL or a STROKE step. Changing a paint takes longer than a lookup."""
-    paint = skia.Paint()
-    paint.setAntiAlias(antialias)
-    paint.setColor(color)
-    if pen:
-        style, width = struct.unpack("<if", pen.to_bytes(8, "little"))
-        _set_pen(paint, style).setStrokeWidth(width)
-    return paint
-
-
 def _with_time_limit(steps: list[list[int]]) -> Iterator[list[int]]:
     """Yield the steps, and raise `GameCrash` if drawing them exceeds the time limit."""
     deadline = time.thread_time() + watchdog.TIME_LIMIT
@@ -122,7 +112,26 @@ class Painter:
         self._reduced = reduced
         self._path = skia.Path()
         self._image_paint = skia.Paint()
+        self._solid_paints: dict[tuple[int, int], skia.Paint] = {}  # by colour and pen
+        self._spare_paint = functools.lru_cache(64)(self._new_paint)
         self._target = 0
+
+    def _new_paint(self, style: int | None) -> skia.Paint:
+        paint = skia.Paint(AntiAlias=self._antialias)
+        return paint if style is None else _set_pen(paint, style)
+
+    def _solid_paint(self, color: int, pen: int) -> skia.Paint:
+        """Return a paint for a FILL or a STROKE step. The first ones are kept, and the rest reuse
+        a few, since some games never draw a colour twice."""
+        style, width = _PEN.unpack(pen.to_bytes(8, "little")) if pen else (None, 0)
+        if len(self._solid_paints) < _MOST_PAINTS:
+            paint = self._solid_paints[color, pen] = self._new_paint(style)
+        else:
+            paint = self._spare_paint(style)
+        paint.setColor(color)
+        if pen:
+            paint.setStrokeWidth(width)
+        return paint
 
     def paint_whole(
         self, canvas: skia.Canvas, bitmap: Bitmap, commands: int, view: Matrix, target: int
@@ -146,7 +155,7 @@ class Painter:
         """Draw a plan from `plan_steps`. `target` is the texture that is being drawn on, if any."""
         steps, details, outlines = plan[0].tolist(), plan[1], plan[2].data
         self._target = target
-        path, antialias = self._path, self._antialias
+        path, known_paint = self._path, self._solid_paints.get
         load, draw = path.readFromMemory, canvas.drawPath
         scopes: list[tuple[int, bool]] = []
         for index, (step, start, end, first, second) in enumerate(
@@ -155,7 +164,7 @@ class Painter:
             if start != end and not load(outlines[start:end]):
                 path.reset()
             if step <= STROKE:
-                draw(path, _solid_paint(first, second, antialias))
+                draw(path, known_paint((first, second)) or self._solid_paint(first, second))
             elif step == SHADED:
                 self._draw_shaded(canvas, first, second, details[index].tolist())
             elif step == IMAGE:

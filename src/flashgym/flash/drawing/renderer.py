@@ -5,6 +5,7 @@ import struct
 import numpy as np
 
 from flashgym._util.graphics import skia
+from flashgym._util.jit import load_numba
 from flashgym.flash.drawing import filters, pixels, sources, tiles
 from flashgym.flash.drawing.decoded import remember_decoded_bitmaps
 from flashgym.flash.drawing.geometry import Matrix
@@ -27,6 +28,7 @@ class _Framebuffer:
     """The stage at one size, with what is needed to draw only what changes."""
 
     def __init__(self, memory: LinearMemory, stage: Size, size: Size) -> None:
+        load_numba()
         width, height = self._size = size
         self._memory = memory
         self._view: Matrix = (width / stage[0], 0.0, 0.0, height / stage[1], 0.0, 0.0)

@@ -24,6 +24,7 @@ from flashgym.task.manifest import GameFile, Manifest, Start
 SCENES = tomllib.loads(Path(__file__).with_name("scenes.toml").read_text("utf-8"))
 ROUNDS = 5
 SECONDS_A_ROUND = 0.3  # at least
+COMPILING_SECONDS = 8  # that flashgym plays beforehand, to compile a game's ActionScript 3
 
 
 def make_env(name: str) -> tuple[flashgym.GameEnv, list[str]]:
@@ -37,10 +38,15 @@ def make_env(name: str) -> tuple[flashgym.GameEnv, list[str]]:
     return flashgym.make(found, actions={"discrete": [key or [] for key in choices]}), choices
 
 
-def time_round(begin: Callable[[], object], step: Callable[[str], np.ndarray], keys: list[str]):
+def time_round(
+    begin: Callable[[], object],
+    step: Callable[[str], np.ndarray],
+    keys: list[str],
+    least: float = SECONDS_A_ROUND,
+):
     """Return frames a second, and the last pass's pictures. Only the steps are timed."""
     seconds = frames = 0
-    while seconds < SECONDS_A_ROUND:
+    while seconds < least:
         begin()
         started = time.perf_counter()
         pictures = [step(key) for key in keys]
@@ -67,6 +73,8 @@ def measure(name: str, browser) -> dict[str, tuple[float, list[np.ndarray]]]:
         "tuned": (start_browser, browser.step_by_socket),
         "flashgym": (lambda: env.reset(seed=0), step_env),
     }
+    if movie.is_avm2:
+        time_round(*contenders["flashgym"], keys, COMPILING_SECONDS)
     # The first round warms everything up, and is not counted.
     rounds = [
         {who: time_round(*how, keys) for who, how in contenders.items()} for _ in range(ROUNDS + 1)

@@ -16,7 +16,7 @@ from flashgym.flash.engine.layout import control
 from flashgym.flash.engine.layout.compiled import LOOP_SLOT, DescriptionHeader, Link
 from flashgym.flash.engine.layout.ops import Op
 
-USUAL_RUNS = 1000
+USUAL_RUNS = 200
 MAX_COMPILED = 500_000  # instructions, for one instance
 _FIRST_BUDGET = 500  # instructions, after which a method is looked for in the cache
 _LONG_RUN = 60_000  # instructions in one call, after which its loop is compiled

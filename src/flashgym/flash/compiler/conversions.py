@@ -1,6 +1,6 @@
 """ActionScript's conversions and coercions, for the values on which they run no script."""
 
-from flashgym.flash.compiler.frame import Frame, Unusual
+from flashgym.flash.compiler.frame import CallFrame, Unusual
 from flashgym.flash.compiler.values import (
     ANY,
     BOOL,
@@ -42,13 +42,13 @@ def by_type(value: Value, kind: str, cases: dict[int, str]) -> str:
     return code
 
 
-def to_number(frame: Frame, value: Value) -> str:
+def to_number(frame: CallFrame, value: Value) -> str:
     """Return code for a numeric value as an f64."""
     cases = {INT: f"(f64.convert_i32_s {value.word()})", NUMBER: value.number()}
     return frame.temporary("f64", by_type(value, "f64", cases))
 
 
-def to_int(frame: Frame, value: Value) -> str:
+def to_int(frame: CallFrame, value: Value) -> str:
     """Return code for a numeric value as an i32, wrapped around as ToInt32 does."""
     # Saturating is right for NaN and for all that fits 64 bits.
     fits = f"(i32.eqz (f64.ge (f64.abs {value.number()}) (f64.const 0x1p63)))"
@@ -57,7 +57,7 @@ def to_int(frame: Frame, value: Value) -> str:
     return frame.temporary("i32", by_type(value, "i32", {INT: value.word(), NUMBER: wrapped}))
 
 
-def to_boolean(frame: Frame, value: Value) -> str:
+def to_boolean(frame: CallFrame, value: Value) -> str:
     """Return code for any value as an i32 that is 0 or 1."""
     length = f"(i32.shl {load(AvmStringRepr.meta, value.word())} (i32.const 1))"
     cases = {
@@ -70,7 +70,7 @@ def to_boolean(frame: Frame, value: Value) -> str:
     return frame.temporary("i32", by_type(value, "i32", cases))
 
 
-def int_or_number(frame: Frame, is_int: str, integer: str, number: str, seen: int = 0) -> Value:
+def int_or_number(frame: CallFrame, is_int: str, integer: str, number: str, seen: int = 0) -> Value:
     """Return a value that is an int if the condition holds, and otherwise a Number.
 
     If the interpreter has only ever `seen` one of the two here, the code guesses that.
@@ -86,7 +86,7 @@ def int_or_number(frame: Frame, is_int: str, integer: str, number: str, seen: in
     return Value(NUMERIC, low, f"(i64.reinterpret_f64 {frame.temporary('f64', number)})")
 
 
-def from_unsigned(frame: Frame, word: str, seen: int = 0) -> Value:
+def from_unsigned(frame: CallFrame, word: str, seen: int = 0) -> Value:
     """Return a uint as Ruffle holds it: as a Number if it is too large for an int."""
     is_int = f"(i32.ge_s {word} (i32.const 0))"
     return int_or_number(frame, is_int, word, f"(f64.convert_i32_u {word})", seen)
@@ -109,7 +109,9 @@ def is_converting(builtin: int) -> bool:
     return builtin <= BuiltinType.Boolean
 
 
-def coerce(frame: Frame, value: Value, builtin: int, class_address: str, seen: int = 0) -> Value:
+def coerce(
+    frame: CallFrame, value: Value, builtin: int, class_address: str, seen: int = 0
+) -> Value:
     """Coerce a value that has the `accepted_types` to a class."""
     if value.types & ~accepted_types(builtin):
         raise Unusual

@@ -27,7 +27,7 @@ class Unusual(Exception):
     """An instruction has met values that its fast code does not handle."""
 
 
-class Frame:
+class CallFrame:
     """Collects the code of one block, and tracks where each value is meanwhile."""
 
     def __init__(self, method: Method, has_scopes: bool, state: State, index: int) -> None:

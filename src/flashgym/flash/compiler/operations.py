@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from flashgym.flash.compiler import conversions
 from flashgym.flash.compiler.conversions import by_type, to_boolean, to_int, to_number
-from flashgym.flash.compiler.frame import FRAME, RECORD, Frame, Unusual
+from flashgym.flash.compiler.frame import FRAME, RECORD, CallFrame, Unusual
 from flashgym.flash.compiler.method import Instruction
 from flashgym.flash.compiler.values import (
     ANY,
@@ -196,7 +196,7 @@ def _adding_to_local(types: int, template: str) -> Operation:
 class Operations:
     """Emits the code of one instruction into a frame."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: CallFrame) -> None:
         self.frame, code = frame, frame.method.code
         self.op: Instruction = code[frame.index]
         following = code[min(frame.index + 1, len(code) - 1)]

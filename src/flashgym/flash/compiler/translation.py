@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 
 from flashgym.flash.compiler import conversions, effects, flow
-from flashgym.flash.compiler.frame import FRAME, RECORD, Frame, State, Unusual
+from flashgym.flash.compiler.frame import FRAME, RECORD, CallFrame, State, Unusual
 from flashgym.flash.compiler.method import JUMPS, Instruction, Method, Uncompilable
 from flashgym.flash.compiler.operations import BOUND_METHOD, Operations
 from flashgym.flash.compiler.values import (
@@ -73,7 +73,7 @@ class _Block:
     state: State  # at its end
 
 
-def _let_ruffle_run(frame: Frame, instruction: Instruction) -> None:
+def _let_ruffle_run(frame: CallFrame, instruction: Instruction) -> None:
     pops, result = effects.stack_effect(instruction)
     frame.flush()
     step = f"(call $step {FRAME} {RECORD} {i32(frame.position())})"
@@ -86,7 +86,7 @@ def _let_ruffle_run(frame: Frame, instruction: Instruction) -> None:
         frame.locals[place] = types
 
 
-def _compile_instruction(frame: Frame, instruction: Instruction) -> None:
+def _compile_instruction(frame: CallFrame, instruction: Instruction) -> None:
     """Use the first way that works: guessing, checking and falling back on Ruffle, or Ruffle."""
     if operation := getattr(Operations, instruction.name, None):
         has_guessed_right = instruction.top_types and not instruction.has_failed
@@ -109,7 +109,7 @@ def _compile_instruction(frame: Frame, instruction: Instruction) -> None:
     _let_ruffle_run(frame, instruction)
 
 
-def _compile_jump(frame: Frame, instruction: Instruction) -> list[int]:
+def _compile_jump(frame: CallFrame, instruction: Instruction) -> list[int]:
     """End a block with a jump, and return where it may go."""
     name, targets = instruction.name, [*instruction.targets]
     value = ""
@@ -145,14 +145,14 @@ class _Translation:
         self._temporaries: set[tuple[str, str]] = set()
         self._work = 0
 
-    def _prologue(self) -> Frame:
+    def _prologue(self) -> CallFrame:
         """Check and coerce the arguments. If that would need Ruffle, refuse the call."""
         method, count = self._method, len(self._method.parameters)
         if method.entry:
-            return Frame(method, self._has_scopes, (ANY,) * method.entry[1], self._first)
+            return CallFrame(method, self._has_scopes, (ANY,) * method.entry[1], self._first)
         given = 1 + count + method.is_variadic
         state = (OBJECT, *[ANY] * (given - 1), *[UNDEFINED] * (method.num_locals - given))
-        frame = Frame(method, self._has_scopes, state, 0)
+        frame = CallFrame(method, self._has_scopes, state, 0)
         with frame.falling_back_to("$refuse"):
             last_record = control.CALL_RECORDS + MAX_DEPTH * CallRecord.SIZE
             frame.guard(f"(i32.lt_u {RECORD} {i32(last_record)})")
@@ -178,7 +178,7 @@ class _Translation:
 
     def _compile_block(self, start: int, state: State) -> _Block:
         code = self._method.code
-        frame, successors = Frame(self._method, self._has_scopes, state, start), list[int]()
+        frame, successors = CallFrame(self._method, self._has_scopes, state, start), list[int]()
         for index in range(start, len(code)):
             instruction = code[index]
             if index > start and index in self._starts:

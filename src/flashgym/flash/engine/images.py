@@ -29,7 +29,7 @@ class WholeImage(Shared[tuple[tuple[int, bytes], ...]]):
     is_common = True
 
 
-class _Changes(NamedTuple):
+class _ChangedLines(NamedTuple):
     parent: "MemoryImage"
     ranges: Ranges
     line_count: int
@@ -37,7 +37,7 @@ class _Changes(NamedTuple):
     lines: bytes  # compressed
 
 
-class Difference(Shared[_Changes]):
+class Difference(Shared[_ChangedLines]):
     """An image that is given by how it differs from another."""
 
 
@@ -107,7 +107,7 @@ class ImageKeeper:
         lines = (now.take(places, 0) ^ self._copy.take(places, 0)).tobytes()
         steps = np.diff(places, prepend=np.uint32(0)).tobytes()
         packed = (zstandard.compress(each, 1) for each in (steps, lines))
-        self.latest = image = Difference(_Changes(parent, ranges, len(places), *packed))
+        self.latest = image = Difference(_ChangedLines(parent, ranges, len(places), *packed))
         self._copied = None
         _flip(self._copy, places, _as_lines(lines))
         self._copied = image

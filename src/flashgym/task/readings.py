@@ -69,24 +69,21 @@ class Readings:
         }
         self._first_paths = {name: each[0] for name, each in paths.items()}
         self._read_stored = machine.watch([path for each in paths.values() for path in each])
-        self._regions = [each for each in variables.values() if each.region and each.looks_like]
+        self._regions = [
+            (each.region, each.looks_like, each.tolerance)
+            for each in variables.values()
+            if each.region and each.looks_like
+        ]
         self._raw: tuple[list[Value | Absent], list[bool]] | None = None
         self.values: dict[str, Scalar] = {}
         self.absent: set[str] = set()
         self._ambiguities: dict[str, str] = {}
 
-    def _match_regions(self) -> list[bool]:
-        return [
-            regions.matches(self._machine, each.region, each.looks_like, each.tolerance)
-            for each in self._regions
-            if each.region and each.looks_like
-        ]
-
     def update(self) -> None:
         """Read the variables again. `values` stays the same object exactly if nothing changed."""
         raw = (
             self._read_stored() if self.stored else [],
-            self._match_regions() if self._regions else [],
+            [regions.matches(self._machine, *each) for each in self._regions],
         )
         if raw == self._raw:
             return

@@ -71,7 +71,6 @@ class Task:
         reward_function: RewardFunction | None = None,
         origin: str = "",
     ) -> None:
-
         self.machine = machine
         self.readings = Readings(manifest, machine)
         self.ended_by: str | None = None

@@ -3,8 +3,11 @@
 import random
 import signal
 import sys
+import uuid
+from pathlib import Path
 
 import pytest
+import wasmtime
 
 import flashgym
 from flashgym._util.interrupts import reraising
@@ -73,3 +76,28 @@ def test_an_error_in_a_finaliser_is_left_to_the_usual_hook(monkeypatch):
     monkeypatch.setattr(sys, "unraisablehook", lambda report: reports.append(report.exc_type))
     assert reraising(lambda: bool(Faulty()))()
     assert reports == [ValueError]
+
+
+@pytest.mark.parametrize(
+    ("owner", "name"),
+    [(Path, "read_bytes"), (Path, "replace"), (wasmtime.Instance, "exports")],
+    ids=["reading code", "writing code", "a finaliser"],
+)
+def test_an_alarm_while_a_method_is_compiled_reaches_the_caller(play, monkeypatch, owner, name):
+    monkeypatch.setenv("FLASHGYM_COMPILE_AFTER", "0")
+    # No cache has the code of a new movie.
+    machine = play(avm2_movie(f'each(() -> say("{uuid.uuid4()}"));'), frames=0)
+    usual = getattr(owner, name)
+
+    def ring(*_):
+        raise TimeoutError
+
+    def finalise(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(wasmtime.ValType, "close", ring)
+            wasmtime.ValType.i32()
+        return usual(*arguments)
+
+    monkeypatch.setattr(owner, name, ring if owner is Path else finalise)
+    with pytest.raises(TimeoutError):
+        machine.advance(3)

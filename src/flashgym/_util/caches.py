@@ -1,6 +1,5 @@
 """Keys for what is cached, and the removal of entries that are no longer used."""
 
-import contextlib
 import functools
 import hashlib
 import os
@@ -9,6 +8,8 @@ import shutil
 import time
 from collections.abc import Iterable
 from pathlib import Path
+
+from flashgym._util.interrupts import suppress_os_errors
 
 DAY = 24 * 3600
 UNUSED_SECONDS = 30 * DAY
@@ -51,7 +52,7 @@ def code_digest(paths: Iterable[Path], *facts: object) -> str:
 
 def mark_used(entry: Path) -> None:
     """Update a cache entry's times, so that `remove_unused` keeps it."""
-    with contextlib.suppress(OSError):
+    with suppress_os_errors():
         os.utime(entry)
 
 
@@ -61,9 +62,9 @@ def remove_unused(folder: Path, pattern: str, seconds: float = UNUSED_SECONDS) -
     Other installations of flashgym share the cache, so an entry's name cannot show that it is
     stale.
     """
-    with contextlib.suppress(OSError):
+    with suppress_os_errors():
         for entry in folder.glob(pattern):
-            with contextlib.suppress(OSError):
+            with suppress_os_errors():
                 status = entry.stat()
                 if time.time() - max(status.st_atime, status.st_mtime) > seconds:
                     (shutil.rmtree if entry.is_dir() else os.remove)(entry)

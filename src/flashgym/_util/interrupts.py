@@ -5,10 +5,11 @@ a callback, and the native code in between mishandles what the handler raises: c
 exception and goes on, and Numba wraps it in `SystemError`.
 """
 
+import contextlib
 import functools
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import ParamSpec, TypeVar
 
@@ -43,6 +44,21 @@ def reraising(function: Callable[Parameters, Result]) -> Callable[Parameters, Re
 _WRAPPER = reraising(print).__code__
 
 
+@contextlib.contextmanager
+def suppress_os_errors(*others: type[Exception]) -> Iterator[None]:
+    """Suppress `OSError` and `others`, but not the `TimeoutError` that an alarm's handler raises.
+
+    That is an `OSError` too. Unlike one from the system, it has no `errno`.
+    """
+    suppressed = OSError, *others
+    try:
+        yield
+    except suppressed as error:
+        for each in error, error.__cause__:
+            if isinstance(each, TimeoutError) and each.errno is None:
+                raise each from None
+
+
 def _unwrapped(error: BaseException) -> BaseException:
     """Return the exception that Numba has wrapped in `SystemError`, or else `error` itself."""
     while isinstance(error, SystemError) and error.__cause__:
@@ -63,9 +79,11 @@ def _install_hook() -> None:
     previous = sys.unraisablehook
 
     def hook(report: "sys.UnraisableHookArgs") -> None:
-        # An ordinary error in some object's finaliser does not come from the game.
+        # An ordinary error in some object's finaliser does not come from the game. But
+        # wasmtime's finalisers run in mid-frame, and raise nothing of their own.
         error, in_callback = report.exc_value, "ctypes callback" in (report.err_msg or "")
-        is_ours = in_callback or not isinstance(error, Exception)
+        in_wasmtime = str(getattr(report.object, "__module__", "")).startswith("wasmtime.")
+        is_ours = in_callback or in_wasmtime or not isinstance(error, Exception)
         if error and is_ours and _is_under_wrapper(sys._getframe()):
             _dropped.setdefault(threading.get_ident(), error)
         else:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 
+from flashgym._util.interrupts import suppress_os_errors
 from flashgym.errors import Error, suggest
 from flashgym.flash.movie import MAX_FILE_SIZE, SIGNATURES, Movie, parse_movie
 
@@ -140,8 +141,8 @@ class _Folder:
         return self._listings[folder][1]
 
     def read(self, name: str) -> bytes | None:
-        path = self._root
-        try:
+        path, is_inside = self._root, False
+        with suppress_os_errors(RuntimeError):  # the latter for links in a circle
             # Only names that a listing shows are followed, so "..", drives and devices are not.
             for part in name.split("/"):
                 matches = self._names_in(path).get(_normalised(part))
@@ -149,8 +150,6 @@ class _Folder:
                     return None
                 path /= part if part in matches else min(matches)
             is_inside = path.resolve().is_relative_to(self._root) and path.is_file()
-        except (OSError, RuntimeError):  # the latter for links in a circle
-            return None
         return read_game_file(path) if is_inside else None
 
 

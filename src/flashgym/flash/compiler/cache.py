@@ -1,6 +1,5 @@
 """The cache of compiled methods: a folder for each game, and a file for each method."""
 
-import contextlib
 import functools
 import struct
 import warnings
@@ -12,6 +11,7 @@ import wasmtime
 
 from flashgym._util.caches import code_digest, mark_used, remove_unused
 from flashgym._util.folders import write_atomically
+from flashgym._util.interrupts import suppress_os_errors
 from flashgym.flash.compiler.method import Uncompilable, read_method
 from flashgym.flash.compiler.translation import translate
 
@@ -40,7 +40,7 @@ class MethodCache:
         return self._loaded.get(key)
 
     def _read(self, key: int) -> None:
-        with contextlib.suppress(OSError, struct.error, wasmtime.WasmtimeError):
+        with suppress_os_errors(struct.error, wasmtime.WasmtimeError):
             data = (self._folder / f"{key:016x}").read_bytes()
             (checksum, size), rest = _HEADER.unpack_from(data), data[_HEADER.size :]
             if checksum == zlib.crc32(rest):  # wasmtime runs the file's machine code as it is
@@ -58,7 +58,7 @@ class MethodCache:
             warnings.warn(f"A method could not be compiled: {error}", RuntimeWarning, stacklevel=1)
         else:
             rest = description + module.serialize()
-            with contextlib.suppress(OSError):  # a read-only cache only costs time
+            with suppress_os_errors():  # a read-only cache only costs time
                 data = _HEADER.pack(zlib.crc32(rest), len(description)) + rest
                 write_atomically(self._folder / f"{key:016x}", data, is_durable=False)
         self._loaded[key] = CompiledMethod(description, module)

@@ -13,6 +13,7 @@ import wasmtime
 
 from flashgym._util.caches import DAY, mark_used, remove_unused
 from flashgym._util.folders import cache_folder, write_atomically
+from flashgym._util.interrupts import suppress_os_errors
 
 _log = logging.getLogger(__name__)
 # A file ends with its own CRC-32, after which the CRC-32 of the whole is always this.
@@ -34,14 +35,14 @@ def load_module(engine: wasmtime.Engine, key: str, binary: Callable[[], bytes]) 
         return module
     with contextlib.ExitStack() as stack:
         # The lock only saves other processes the work, and a read-only cache only costs time.
-        with contextlib.suppress(OSError):
+        with suppress_os_errors():
             path.parent.mkdir(parents=True, exist_ok=True)
             stack.enter_context(filelock.FileLock(lock))
         if module := _read(engine, path):
             return module
         _log.warning("flashgym is compiling its Flash engine. This takes 15 s or so, once.")
         module = wasmtime.Module(engine, binary())
-        with contextlib.suppress(OSError):
+        with suppress_os_errors():
             code = module.serialize()
             write_atomically(path, code + zlib.crc32(code).to_bytes(4, "little"))
         # From the file, its code is shared between processes.
@@ -49,7 +50,7 @@ def load_module(engine: wasmtime.Engine, key: str, binary: Callable[[], bytes]) 
 
 
 def _read(engine: wasmtime.Engine, path: Path) -> wasmtime.Module | None:
-    with contextlib.suppress(wasmtime.WasmtimeError, OSError):
+    with suppress_os_errors(wasmtime.WasmtimeError):
         # wasmtime runs the file's machine code as it is.
         if not _is_intact(path):
             return None

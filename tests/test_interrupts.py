@@ -80,8 +80,8 @@ def test_an_error_in_a_finaliser_is_left_to_the_usual_hook(monkeypatch):
 
 @pytest.mark.parametrize(
     ("owner", "name"),
-    [(Path, "read_bytes"), (Path, "replace"), (wasmtime.Instance, "exports")],
-    ids=["reading code", "writing code", "a finaliser"],
+    [(Path, "read_bytes"), (wasmtime.Instance, "exports")],
+    ids=["reading code", "a finaliser"],
 )
 def test_an_alarm_while_a_method_is_compiled_reaches_the_caller(play, monkeypatch, owner, name):
     monkeypatch.setenv("FLASHGYM_COMPILE_AFTER", "0")

@@ -4,6 +4,8 @@ import pickle
 import random
 import subprocess
 import sys
+import threading
+import uuid
 
 import pytest
 import wasmtime
@@ -21,15 +23,16 @@ from support.swf import avm2_movie
 @pytest.fixture
 def compiled(tmp_path, monkeypatch):
     """An empty cache. The result lists the description of each method that gets compiled."""
-    descriptions, compile_method = [], cache.MethodCache.compile
+    descriptions, assemble = [], cache.MethodCache._assemble
 
-    def noting(self, key, description):
-        method = compile_method(self, key, description)
-        descriptions.extend([description] * bool(method.module))
-        return method
+    def noting(self, key, description, text):
+        assemble(self, key, description, text)
+        descriptions.extend([description] * bool(self.get(key).module))
 
+    cache.wait()
+    monkeypatch.setenv("FLASHGYM_COMPILE_AFTER", "199")  # below the usual, a game waits for code
     monkeypatch.setattr(linking, "cache_folder", lambda: tmp_path / "cache")
-    monkeypatch.setattr(cache.MethodCache, "compile", noting)
+    monkeypatch.setattr(cache.MethodCache, "_assemble", noting)
     return descriptions
 
 
@@ -183,13 +186,16 @@ def test_a_snapshot_holds_no_code_and_crosses_processes(play, compiled, tmp_path
     assert compiled and float(said) == machine.read("Main.sum")
 
 
-def test_code_is_dropped_when_a_restore_puts_another_method_in_its_slot(play, compiled):
+def test_code_is_dropped_when_a_restore_puts_another_method_in_its_slot(
+    play, compiled, monkeypatch
+):
     machine = play(avm2_movie(*COUNTER[::-1]), frames=10)
     memory, saved = machine._instance.memory, machine.snapshot()
     machine.advance(5)
     expected, linked = machine.read("Main.sum"), machine._instance.exports["table"]
     first, store = machine._instance.call["first_slot"](), machine._instance.store
-    used = [slot for slot in range(8192) if memory.word(control.LINKS + 16 * slot + 12) == 2]
+    stages = [memory.word(control.LINKS + 16 * slot + 12) for slot in range(8192)]
+    used = [slot for slot, stage in enumerate(stages) if stage == linking._LINKED]
     functions = [linked.get(store, first + slot) for slot in used]
     for slot, function in zip(used, functions[1:] + functions[:1], strict=True):
         linked.set(store, first + slot, function)
@@ -240,3 +246,41 @@ def test_any_description_gives_valid_code_or_is_refused(play, compiled, monkeypa
         wasmtime.Module.validate(engine, wasmtime.wat2wasm(text))
         accepted += 1
     assert 300 < accepted < 1400
+
+
+HOT = "each(() -> { var sum = 0; for (i in 0...100) sum += i * i; say(sum); });"
+
+
+def test_a_game_goes_on_while_its_method_is_compiled(compiled, play, monkeypatch):
+    monkeypatch.delenv("FLASHGYM_COMPILE_AFTER")
+    may_finish, assemble, linked = threading.Event(), cache.MethodCache._assemble, []
+    monkeypatch.setattr(
+        cache.MethodCache, "_assemble", lambda *all: may_finish.wait(20) and assemble(*all)
+    )
+    link = linking.MethodLinker._link
+    monkeypatch.setattr(linking.MethodLinker, "_link", lambda *all: linked.append(1) or link(*all))
+    machine = play(avm2_movie(HOT), frames=300)
+    assert cache.is_busy() and not linked
+    may_finish.set()
+    cache.wait()
+    machine.advance(50)
+    assert compiled and linked and set(machine.traces) == {"328350"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_forked_process_can_compile(tmp_path):
+    for name in "ab":  # no cache has their code
+        (tmp_path / f"{name}.swf").write_bytes(avm2_movie(f'{HOT} say("{uuid.uuid4()}");'))
+    script = """if True:
+        import os, signal, flashgym
+        from flashgym.flash.compiler import cache
+        flashgym.load("a.swf").advance(300)
+        if os.fork():
+            exit(os.wait()[1] != 0)
+        signal.alarm(20)
+        before = cache._thread
+        flashgym.load("b.swf").advance(300)
+        cache.wait()
+        os._exit(cache._thread is before)
+    """
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=120)

@@ -83,6 +83,22 @@ def test_pixels_are_blended_alike(in_each_way):
     assert fast == plain and len(set(plain[0])) > 190
 
 
+def test_idle_clips_wake_alike(in_each_way):
+    code = """
+        var clips = [for (i in 0...60) new flash.display.MovieClip()];
+        var any = () -> clips[Std.int(Math.random() * clips.length)];
+        for (i in 0...50) if (i % 25 == 0) addChild(clips[i]) else clips[i - 1].addChild(clips[i]);
+        each(() -> {
+            var clip = any(), number = clips.indexOf(clip);
+            clip.addFrameScript(0, () -> { say(number); any().gotoAndStop(1); clip.gotoAndPlay(1); });
+            any().play();
+            say([for (it in clips) it.isPlaying ? 1 : 0].join(""));
+        });
+    """
+    plain, fast = in_each_way(avm2_movie(code), lambda it: it.advance(60) or it.traces)
+    assert fast == plain and sum(len(line) < 3 for line in plain) > 20
+
+
 def test_a_button_that_moves_away_under_the_mouse_is_noticed_alike(in_each_way):
     script = """
         def over():

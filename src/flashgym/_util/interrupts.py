@@ -50,13 +50,12 @@ def suppress_os_errors(*others: type[Exception]) -> Iterator[None]:
 
     That is an `OSError` too. Unlike one from the system, it has no `errno`.
     """
-    suppressed = OSError, *others
+    suppressed: tuple[type[Exception], ...] = OSError, *others
     try:
         yield
     except suppressed as error:
-        for each in error, error.__cause__:
-            if isinstance(each, TimeoutError) and each.errno is None:
-                raise each from None
+        if isinstance(error, TimeoutError) and error.errno is None:
+            raise
 
 
 def _unwrapped(error: BaseException) -> BaseException:

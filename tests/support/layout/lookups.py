@@ -3,7 +3,9 @@
 import itertools
 import re
 
+from flashgym.flash.engine import wasm
 from support.layout import ops
+from support.layout.instructions import signed
 from support.layout.listing import written
 from support.layout.ruffle import ruffle
 
@@ -48,6 +50,13 @@ def word(address):
 
 def stack_top():
     return ruffle().stack_top
+
+
+def frame_size(name):
+    """Return the most that a function, or one inlined in it, takes from the stack's pointer."""
+    taking = rb"\x23\0\x41([\x80-\xff]*[\0-\x7f])\x6b"  # global.get 0, i32.const, i32.sub
+    sizes = re.findall(taking, ruffle().named(name)[0].body)
+    return max(signed(wasm.ByteReader(each)) for each in sizes)
 
 
 def method(vtable, name):

@@ -8,6 +8,7 @@ import wasmtime
 
 from flashgym._util.folders import cache_folder
 from flashgym.errors import Error
+from flashgym.flash.compiler import cache
 from flashgym.flash.compiler.cache import CompiledMethod, method_cache
 from flashgym.flash.compiler.method import merge_feedback
 from flashgym.flash.compiler.translation import HELPERS
@@ -22,7 +23,8 @@ _FIRST_BUDGET = 500  # instructions, after which a method is looked for in the c
 _LONG_RUN = 60_000  # instructions in one call, after which its loop is compiled
 _OVERHEAD = 30  # what a call or a module costs, in instructions
 _NEVER = 2**31 - 1
-_NEW, _COUNTING, _LINKED = range(3)
+_LOOKS = 8  # for each budget, at whether the compiler has finished
+_NEW, _COUNTING, _COMPILING, _LINKED = range(4)
 
 
 def runs_before_compiling() -> float:
@@ -71,14 +73,19 @@ class MethodLinker:
     def _may_compile(self) -> bool:
         return self._runs < math.inf and self.compiled < MAX_COMPILED
 
-    def _compile(self, key: int, description: bytes) -> CompiledMethod:
+    def _compile(self, key: int, description: bytes) -> None:
         self.compiled += _length(description)
-        return self._cache.compile(key, description)
+        self._cache.compile(key, description)
+
+    def _compile_now(self, key: int, description: bytes) -> CompiledMethod | None:
+        self._compile(key, description)
+        cache.wait()
+        return self._cache.get(key)
 
     def _on_hot_loop(self, slot: int, end: int) -> bool:
         key, description, known = self._look_up(slot, end)
         if self._may_compile and (not known or (known.module and known.description != description)):
-            known = self._compile(key, description)
+            known = self._compile_now(key, description)
         if not known or not known.module:
             return False
         self._link(LOOP_SLOT, known)
@@ -86,22 +93,30 @@ class MethodLinker:
 
     def _on_hot_method(self, slot: int, end: int) -> None:
         memory, link = self._instance.memory, control.LINKS + slot * Link.SIZE
+        is_busy = cache.is_busy()
         key, description, known = self._look_up(slot, end)
         length, stage = _length(description), memory.word(link + Link.stage)
         budget = self._runs * length
-        if known and stage != _LINKED:
+        if stage == _COMPILING and is_busy:
+            budget /= _LOOKS
+        elif known and stage != _LINKED:
             stage = self._link(slot, known)
         elif stage == _NEW and budget:
             stage = _COUNTING
         elif known and (known.description == description or not known.module):
             budget = budget * 10 + length  # compiling again would change nothing
+        elif self._may_compile and self._runs < USUAL_RUNS:  # whoever wants code sooner will wait
+            stage = self._link(slot, self._compile_now(key, description))
         elif self._may_compile:
-            stage = self._link(slot, self._compile(key, description))
+            budget /= _LOOKS
+            if not is_busy:
+                self._compile(key, description)
+                stage = _COMPILING
         memory.set_word(link + Link.budget, int(min(budget, _NEVER)))
         memory.set_word(link + Link.stage, stage)
 
-    def _link(self, slot: int, method: CompiledMethod) -> int:
-        if module := method.module:
+    def _link(self, slot: int, method: CompiledMethod | None) -> int:
+        if method and (module := method.module):
             store, exports = self._instance.store, self._instance.exports
             if not self._imports:
                 kind = wasmtime.GlobalType(wasmtime.ValType.i32(), False)

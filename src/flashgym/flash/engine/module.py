@@ -76,13 +76,22 @@ def _config() -> wasmtime.Config:
     return config
 
 
+def serial_engine(config: wasmtime.Config | None = None) -> wasmtime.Engine:
+    """Return an engine that compiles in the calling thread, with our settings by default.
+
+    Others use a pool of threads, for which a forked process would wait for ever.
+    """
+    config = config or _config()
+    config.parallel_compilation = False
+    return wasmtime.Engine(config)
+
+
 def compiler_digest(config: wasmtime.Config) -> str:
     """Return a hash of wasmtime's version, its settings and the processor's features.
 
     wasmtime writes all three into whatever it compiles, even into an empty module.
     """
-    config.parallel_compilation = False  # or it would start a thread for each core
-    empty = wasmtime.Module(wasmtime.Engine(config), "(module)")
+    empty = wasmtime.Module(serial_engine(config), "(module)")
     return hashlib.sha256(empty.serialize()).hexdigest()
 
 

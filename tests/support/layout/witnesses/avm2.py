@@ -18,6 +18,7 @@ _IDLE_OPS = {
     "Timestamp": 0xF3,
 }
 WITNESSES = [
+    ("", "{ExecFrame.SIZE=frame_size('function::exec')}"),
     ("<Value as Debug>::fmt", 'case {Avm2Value.$}; ..(a1,"$"', _VALUE),
     ("<Value as Debug>::fmt", "^switch [a0+{AvmValue.tag}]b", _VALUE),
     (

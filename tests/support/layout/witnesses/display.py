@@ -99,6 +99,31 @@ WITNESSES = [
         "<MovieClip>::is_button_mode",
         "^if [a0+{=MovieClipData.button_mode}]b; if ([a0+{MovieClipData.clip_event_flags}]h&{ClipEventFlag.BUTTON_EVENTS}); ",
     ),
+    (
+        "<MovieClip as TDisplayObject>::enter_frame",
+        "if ([a0+{MovieClipData.flags}]b&{MovieClipFlags.PLAYING}); [a0+{=DisplayObjectBase.flags}]=([a0+#]&{DisplayObjectFlags.SKIP_NEXT_ENTER_FRAME=-n-1}); ",
+    ),
+    (
+        "<MovieClip as TDisplayObject>::enter_frame",
+        "::run_frame_internal(...=-1; [sp+#]=[a0+{MovieClipData.queued_tags_len}]; ",
+    ),
+    (
+        "<MovieClip as TDisplayObject>::construct_frame",
+        "if [a0+{=MovieClipData.object2}]; [a0+{=MovieClipData.flags}]b=([a0+#]b&{MovieClipFlags.LOOP_QUEUED=255-n}); ",
+    ),
+    (
+        "<MovieClip as TDisplayObject>::construct_frame",
+        "if ([a0+{MovieClipData.current_frame}]h<[a0+{MovieClipData.frame_scripts=n-Vec.len}]); v=([([a0+#]+([a0+#]h<<{FrameScript.SIZE=1<<n}))+0]!=-1); [a0+{MovieClipData.has_pending_script}]b=v",
+    ),
+    (
+        "<MovieClip>::run_local_frame_scripts",
+        "if ([a0+{MovieClipData.last_queued_script_frame=n; OptionFrame.is_some=n-n}]h==1); if ([a0+{OptionFrame.value=n-MovieClipData.last_queued_script_frame}]h==[a0+{MovieClipData.queued_script_frame}]h); ",
+    ),
+    (
+        "<MovieClip>::run_local_frame_scripts",
+        "if !([a0+{MovieClipData.queued_goto_frame}]h); if ([a0+#]h==[a0+{=MovieClipData.current_frame}]h); ",
+    ),
+    ("<Font>::get_glyph_for_char", "<Face>::parse(~); ~; mem::memcpy(~,{Face.SIZE}); "),
     ("stage::invalidate", "+{StageData.invalidated}]b=1"),
     ("stage::get_color", "if !(([[[a2+#]+#]+{StageData.background_color}]b&1))"),
     (

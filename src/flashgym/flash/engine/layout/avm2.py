@@ -240,6 +240,13 @@ class MethodData:
 
 
 @structure
+class ExecFrame:
+    """What the interpreter's function `exec` takes from Ruffle's stack."""
+
+    SIZE = 768
+
+
+@structure
 class Avm2Exception:
     target_offset = 8
     SIZE = 20

@@ -1,7 +1,7 @@
 """The control block, where the patches keep their state, and the limits that they enforce."""
 
 from flashgym.flash.engine.layout.compiled import METHOD_SLOTS, Link
-from flashgym.flash.engine.layout.display import DisplayObject
+from flashgym.flash.engine.layout.display import DisplayObject, Face
 from flashgym.flash.engine.layout.handles import NameRecord, PlayingSound
 
 # The control block lies between Ruffle's statics and the heap, so snapshots carry it.
@@ -64,7 +64,9 @@ CLIP_REFERENCES = NAMES + (NameRecord.SIZE << NAME_BITS)  # 1,024 entries of 16 
 MEMBERS, NAMED_CHILDREN, CONSTANTS = (CLIP_REFERENCES + 16384 * n for n in (1, 2, 3))  # likewise
 LIST_CHANGES = CONSTANTS + 16384  # 64 words
 METHOD_KEYS = LIST_CHANGES + 256  # 8 bytes for each slot
-REQUEST = METHOD_KEYS + 8 * METHOD_SLOTS  # written by Python before a call
+FACE_KEY = METHOD_KEYS + 8 * METHOD_SLOTS  # 8 bytes
+FACE = FACE_KEY + 8  # the font that was parsed last
+REQUEST = FACE + Face.SIZE + 15 & ~15  # written by Python before a call
 REQUEST_SIZE = 80 * 1024
 REPLY = REQUEST + REQUEST_SIZE
 REPLY_SIZE = UNSAVED - REPLY
@@ -106,5 +108,8 @@ MAX_SCANNED = 128  # of an object's properties, one by one
 THIS = int.from_bytes(b"this", "little")
 PROTO_HASH = 0xF9DF01AC  # of "__proto__"
 SHAPE_KINDS = 1 << DisplayObject.Graphic | 1 << DisplayObject.MorphShape | 1 << DisplayObject.Text
+
+LEAF_KINDS = SHAPE_KINDS | 1 << DisplayObject.Bitmap | 1 << DisplayObject.EditText
+MAX_IDLE_DEPTH = 16  # of clips that are searched for work before Ruffle walks them
 
 MAX_WARNINGS = 200  # that Python hears from one place in Ruffle

@@ -44,6 +44,7 @@ class DisplayObjectBase:
 class DisplayObjectFlags:
     AVM1_REMOVED = 1
     HAS_SCROLL_RECT = 512
+    SKIP_NEXT_ENTER_FRAME = 2048
 
 
 @structure
@@ -81,12 +82,44 @@ class FocusTrackerData:
 
 @structure
 class MovieClipData:
+    frame_scripts = 348  # a Vec of FrameScript, by frame
     text_field_bindings = 360  # a Vec
     container = 372
     object1 = 408
     object2 = 412
+    queued_tags_len = 452
+    last_queued_script_frame = 500  # an OptionFrame
+    queued_script_frame = 504
+    queued_goto_frame = 506  # an OptionFrame
+    current_frame = 510
+    flags = 512
     clip_event_flags = 517
+    has_pending_script = 520
     button_mode = 521
+
+
+@structure
+class MovieClipFlags:
+    PLAYING = 2
+    LOOP_QUEUED = 16
+
+
+@structure
+class OptionFrame:
+    is_some = 0
+    value = 2
+
+
+@structure
+class FrameScript:
+    SIZE = 8  # an object, or NONE
+
+
+@structure
+class Face:
+    """A parsed font, or NONE for an error."""
+
+    SIZE = 1540
 
 
 @structure

@@ -3,8 +3,8 @@
 ;; that each instruction meets. The numbered locals are those that it had inside `exec`.
 
 (@outline $interpret "function::exec"
-  "global.get 0 i32.const 768 i32.sub"
-  "local.get 23 i32.load offset=52 local.tee 1 local.get 23 i32.load offset=32 local.tee 2"
+  "global.get 0 i32.const ExecFrame.SIZE i32.sub"
+  "local.get 23 i32.load offset=MethodData.abc local.tee 1 local.get 23 i32.load offset=MethodData.parsed_code+Vec.len local.tee 2"
   "local.get 8 local.get 11 local.get 1 call $run_method")
 
 ;; Returns the complement of the number of instructions run, if the method has ended. After a step,
@@ -37,10 +37,10 @@
          (i32.or (i32.shl (i32.const 1) (i32.load8_u offset=AvmValue.SIZE (local.get 31)))
                  (i32.shl (i32.const 256) (i32.and (i32.load8_u (local.get 31)) (i32.const 7))))))
        (if (i32.gt_u (local.get 27) (i32.load (i32.const LONG_RUN))) (then (if (call $jumps_back (local.get 30) (local.get 6))
-         (then (global.set 0 (i32.add (local.get 9) (i32.const 768))) (return (local.get 6)))))))
+         (then (global.set 0 (i32.add (local.get 9) (i32.const ExecFrame.SIZE))) (return (local.get 6)))))))
      (else
        (if (i32.eq (local.get 23) (i32.const InterpreterMode.STEPPED))
-         (then (global.set 0 (i32.add (local.get 9) (i32.const 768))) (return (local.get 6))))
+         (then (global.set 0 (i32.add (local.get 9) (i32.const ExecFrame.SIZE))) (return (local.get 6))))
        (local.set 23 (i32.const InterpreterMode.STEPPED))))
    local.get 6 i32.const 1 i32.add local.set 18 local.get 11 i32.load offset=Avm2Activation.context" 1)
 

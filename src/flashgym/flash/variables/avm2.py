@@ -79,6 +79,7 @@ class Avm2Heap(Heap):
     def __init__(self, instance: Instance) -> None:
         super().__init__(instance)
         self._hints: dict[tuple[int, str], int] = {}
+        self._class_names: dict[tuple[int, int], list[Names]] = {}
 
     def _value(self, address: int) -> Found:
         kind, flag, first, second = _VALUE.unpack_from(self.memory.bytes, address)
@@ -279,8 +280,12 @@ class Avm2Heap(Heap):
 
     def _classes(self) -> Iterator[tuple[Names, int]]:
         """Yield the full name of each of the game's classes, and its index in the engine's list."""
-        for index, item in enumerate(self.memory.items(control.CLASSES, 4)):
-            full = self._full_name(item)
+        # Until a restore or a collection, that list only grows.
+        era = self.instance.restores, self.memory.word(control.COLLECTIONS)
+        names = self._class_names.get(era, [])
+        names += map(self._full_name, self.memory.items(control.CLASSES, 4)[len(names) :])
+        self._class_names = {era: names}
+        for index, full in enumerate(names):
             if not (full[0] in _ENGINE_PACKAGES and full[1:]):
                 yield full, index
 

@@ -7,6 +7,7 @@ import pytest
 import flashgym
 from flashgym.env.replay.playback import Playback
 from flashgym.env.replay.states import start_game_of
+from flashgym.library import catalog
 from support import golden
 from support.extras import need_stable_retro
 
@@ -15,6 +16,8 @@ TASKS = golden.list_tasks()
 
 def test_every_task_has_a_golden_replay_and_none_is_left_over():
     assert {path.stem for path in golden.FOLDER.glob("replays/*")} == TASKS.keys()
+    stored = {*golden.FOLDER.glob("replays/*.replay"), *catalog.FOLDER.glob("replays/*")}
+    assert stored == {golden.replay_path(name, game) for name, (game, _) in TASKS.items()}
 
 
 @pytest.mark.filterwarnings("ignore::flashgym.CompatibilityWarning")
@@ -29,10 +32,12 @@ def test_a_task_plays_as_it_was_released(name, tmp_path, request):
     game, options = TASKS[name]
     if golden.needs_corpus(game):
         request.getfixturevalue("corpus")
+        if not golden.corpus_file(game):
+            pytest.skip("the corpus lacks this game")
     if name.startswith(("Retro.", "mega-drive")):
         need_stable_retro()
     facts = json.loads((golden.FOLDER / f"replays/{name}.json").read_text("utf-8"))
-    stored = flashgym.Replay.load(golden.FOLDER / f"replays/{name}.replay")
+    stored = flashgym.Replay.load(golden.replay_path(name, game))
     game = golden.prepare(game, tmp_path)
 
     # Today's manifest gives the same episode, down to every variable of the game at its end.

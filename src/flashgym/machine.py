@@ -154,6 +154,41 @@ class Machine(ABC):
             self.pointer = pointer
             self._move_pointer()
 
+    def scroll(self, lines: float) -> None:
+        """Turn the mouse's wheel. Only Flash games have one.
+
+        Args:
+            lines: How far: upwards if positive. A notch is 3 lines.
+
+        Raises:
+            Error: The game has no wheel, or `lines` is not a finite number.
+        """
+        raise Error("Only Flash games have a mouse wheel.")
+
+    def type(self, text: str) -> None:
+        """Enter text into the field that has the focus. Only Flash games have fields.
+
+        Args:
+            text: Any letters, whatever keys they would take.
+        """
+        raise Error("Only Flash games take text. Use hold() to press buttons.")
+
+    @property
+    def menu(self) -> list[str]:
+        """The items of the context menu that `MouseRight` has opened, if one is open."""
+        return []
+
+    def choose(self, caption: str) -> None:
+        """Choose an item of the open context menu, as a click on it would.
+
+        Args:
+            caption: One of `menu`.
+
+        Raises:
+            Error: No menu is open, or it has no such item.
+        """
+        raise Error("Only Flash games have a context menu.")
+
     def under_pointer(self) -> Target | None:
         """Return the object that a click would reach now. None means no object, or unknown."""
         return None
@@ -289,12 +324,27 @@ class Machine(ABC):
         return zlib.crc32(repr(sorted(self.variables().items())).encode())
 
     def load_state(self, data: bytes) -> None:
-        """Go to a state that the emulator itself saved. Raise `Error` if it does not fit."""
-        raise Error("This kind of game has no .state files. Start from a replay instead.")
+        """Load a console's saved state, or a Flash game's save before its first frame.
+
+        Args:
+            data: The bytes of a `.state` file, or of a `.sol` file.
+
+        Raises:
+            Error: The bytes are not such a file, or do not fit this game.
+        """
+        raise Error("This kind of game has no .state or .sol files. Start from a replay instead.")
+
+    def saves(self) -> dict[str, bytes]:
+        """Return a Flash game's saves as `.sol` files, by name. This never changes the game."""
+        return {}
 
     @property
     def problems(self) -> list[str]:
         """What the game has needed so far and not got. It may play wrongly because of these."""
+        return []
+
+    def remedies(self) -> list[dict[str, Any]]:
+        """Return changes to a manifest's `[flash]` that may help, if the game is stalled."""
         return []
 
     def tidy(self) -> None:  # noqa: B027

@@ -51,6 +51,19 @@ def needs_corpus(game):
     return is_real and not catalog.is_bundled(catalog.shipped_manifest(game))
 
 
+def corpus_file(game):
+    """The file of a real game, in the corpus or in a folder of it; or None."""
+    file, corpus = catalog.shipped_manifest(game).game.file, Path(os.environ["FLASHGYM_CORPUS"])
+    name = CORPUS_NAMES.get(file, file)
+    return next(itertools.chain(corpus.glob(name), corpus.glob(f"*/{name}")), None)
+
+
+def replay_path(name, game):
+    """Those of real Flash games are in the package, which proves other copies with them."""
+    is_shipped = game.startswith("Flash/") and needs_corpus(game)
+    return (catalog.FOLDER if is_shipped else FOLDER) / f"replays/{name}.replay"
+
+
 def prepare(game, scratch):
     """Return what `make` takes. Pokémon's manifest gets a cartridge that acts out a story."""
     if game == POKEMON:
@@ -59,8 +72,7 @@ def prepare(game, scratch):
         (scratch / "game.toml").write_text(re.sub("sha1 = .*", "", manifest), "utf-8")
         return scratch
     if needs_corpus(game):
-        file = catalog.shipped_manifest(game).game.file
-        import_games(Path(os.environ["FLASHGYM_CORPUS"], CORPUS_NAMES.get(file, file)))
+        import_games(corpus_file(game))
     return game if "/" in game else FOLDER / "games" / game
 
 
@@ -117,7 +129,7 @@ def record(name, game, options):
     ):
         episodes = [(play(env, *each), env.replay()) for each in _candidates(env)]
     facts, replay = max(episodes, key=lambda each: (each[0]["reward"] != 0, each[1].steps))
-    replay.save(FOLDER / f"replays/{name}.replay")
+    replay.save(replay_path(name, game))
     (FOLDER / f"replays/{name}.json").write_text(json.dumps(facts) + "\n", "utf-8")
     print(f"{name}: {replay.steps} steps, reward {facts['reward']:g}", flush=True)
 
@@ -127,5 +139,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["FLASHGYM_HOME"] = home
         for name, task in list_tasks().items():
-            if not (FOLDER / f"replays/{name}.replay").exists():
+            if not replay_path(name, task[0]).exists():
                 record(name, *task)

@@ -25,7 +25,7 @@ def read_bytes(path: Path) -> bytes:
         raise Error(f"{path} cannot be read: {cause.strerror}.") from None
 
 
-def _as_text(data: bytes, source: str) -> str:
+def as_text(data: bytes, source: str) -> str:
     if len(data) > MAX_TEXT_SIZE:
         raise Error(f"{source} is larger than the limit of {MAX_TEXT_SIZE >> 20} MB.")
     try:
@@ -36,13 +36,13 @@ def _as_text(data: bytes, source: str) -> str:
 
 def read_text(path: Path) -> str:
     """Read a small UTF-8 file that a user has written."""
-    return _as_text(read_bytes(path), str(path))
+    return as_text(read_bytes(path), str(path))
 
 
 def parse_toml(model: type[T], data: bytes, source: str, newest: int) -> T:
     """Parse TOML into `model`. `source` is for messages; `newest` is the latest known format."""
     try:
-        table = tomllib.loads(_as_text(data, source))
+        table = tomllib.loads(as_text(data, source))
     except (ValueError, RecursionError) as cause:
         raise Error(f"{source} is not valid TOML: {cause}.") from None
     _check_format(table, source, newest)

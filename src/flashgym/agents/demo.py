@@ -1,9 +1,9 @@
-"""The demo: tabular Q-learning learns to balance Juggle's ball, in seconds."""
+"""The demo: tabular Q-learning learns to balance a ball on a paddle, in seconds."""
 
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,18 +16,50 @@ from flashgym.agents.settings import TabularSettings
 from flashgym.agents.training.config import spaces_of
 from flashgym.display.video import save_video
 from flashgym.env.game_env import make
+from flashgym.errors import Error
+from flashgym.library.games import find_game
 from flashgym.machine import Pixels
 
-GAME = "Flash/JuggleBalance-v0"
 TRAINING_STEPS = 100_000
 TEST_SEEDS = range(1000, 1010)
-_OPTIONS: dict[str, Any] = {"obs": "variables"}
-_EDGES = {
-    "ball_position": (-0.6, -0.3, 0, 0.3, 0.6),
-    "ball_velocity": (-0.6, -0.25, 0, 0.25, 0.6),
-    "tilt": (-0.6, -0.3, 0, 0.3, 0.6),
+
+
+class _Lesson(NamedTuple):
+    """What is learnt in a game: the options of its task, and the bins of its variables."""
+
+    name: str
+    options: dict[str, Any]
+    edges: dict[str, tuple[float, ...]]
+
+    @property
+    def settings(self) -> TabularSettings:
+        return TabularSettings(variables=list(self.edges))
+
+
+_LESSONS = {
+    "Flash/JuggleBalance-v0": _Lesson(
+        "Juggle",
+        {"obs": "variables"},
+        {
+            "ball_position": (-0.6, -0.3, 0, 0.3, 0.6),
+            "ball_velocity": (-0.6, -0.25, 0, 0.25, 0.6),
+            "tilt": (-0.6, -0.3, 0, 0.3, 0.6),
+        },
+    ),
+    "Flash/Multitask-v0": _Lesson(
+        "Multitask",
+        {
+            "obs": "variables",
+            "actions": {"discrete": [[], "ArrowLeft", "ArrowRight"]},
+            "max_steps": 120,
+        },
+        {
+            "ball_x": (-50, -20, 0, 20, 50),
+            "tilt": (-15, -5, 0, 5, 15),
+            "tilt_speed": (-0.5, 0, 0.5),
+        },
+    ),
 }
-_SETTINGS = TabularSettings(variables=list(_EDGES))
 _GIF_SIZE, _GIF_FRAMESKIP, _GIF_SECONDS = (336, 336), 2, 15
 
 
@@ -46,15 +78,16 @@ class DemoResult:
     curve: str
 
 
-def _mean_score(agent: Agent) -> float:
-    episodes = play_seeds(agent, GAME, _OPTIONS, _SETTINGS, TEST_SEEDS)
+def _mean_score(agent: Agent, game: str, lesson: _Lesson) -> float:
+    episodes = play_seeds(agent, game, lesson.options, lesson.settings, TEST_SEEDS)
     return float(np.mean([each.score for each in episodes]))
 
 
-def _save_gif(agent: Agent, frameskip: int, path: Path) -> None:
+def _save_gif(agent: Agent, game: str, lesson: _Lesson, frameskip: int, path: Path) -> None:
     """Save a GIF of the agent playing the first test seed."""
     # More pictures than decisions, so that the ball moves smoothly.
-    with make(GAME, obs="both", frameskip=_GIF_FRAMESKIP, size=_GIF_SIZE, grayscale=False) as env:
+    options: Any = lesson.options | {"obs": "both", "frameskip": _GIF_FRAMESKIP, "max_steps": None}
+    with make(game, **options, size=_GIF_SIZE, grayscale=False) as env:
         seen, _ = env.reset(seed=TEST_SEEDS[0])
         frames: list[Pixels] = [seen["pixels"]]
         rate, terminated = env.metadata["render_fps"], False
@@ -66,17 +99,21 @@ def _save_gif(agent: Agent, frameskip: int, path: Path) -> None:
     save_video(frames, rate, path)
 
 
-def run_demo(folder: Path, seed: int, report: Report) -> DemoResult:
-    """Train the demo's agent, and save its GIF and learning curve in `folder`."""
-    gif, curve = folder / "juggle.gif", folder / "learning-curve.png"
-    report("Starting Juggle", 0)
-    with make(GAME, **_OPTIONS) as env:
+def run_demo(name: str, folder: Path, seed: int, report: Report) -> DemoResult:
+    """Train the demo's agent on a game, and save its GIF and learning curve in `folder`."""
+    if not (lesson := _LESSONS.get(game := find_game(name).name)):
+        raise Error(f"The demo plays {' or '.join(_LESSONS)}. For others, use `flashgym train`.")
+    gif, curve = folder / f"{lesson.name.lower()}.gif", folder / "learning-curve.png"
+    report(f"Starting {lesson.name}", 0)
+    with make(game, **lesson.options) as env:
         interface, options, rate = spaces_of(env), env.options, env.machine.frame_rate
-    before = _mean_score(RandomAgent(interface, seed))
+    before = _mean_score(RandomAgent(interface, seed), game, lesson)
 
-    agent = TabularAgent(interface, seed, _SETTINGS)
-    agent.edges = list(_EDGES.values())
-    with open_collector(GAME, _OPTIONS, _SETTINGS, training_seeds(seed), workers=0) as collector:
+    agent = TabularAgent(interface, seed, lesson.settings)
+    agent.edges = list(lesson.edges.values())
+    with open_collector(
+        game, lesson.options, lesson.settings, training_seeds(seed), workers=0
+    ) as collector:
         rounds, started = agent.learn(collector), time.perf_counter()
         while collector.steps < TRAINING_STEPS:
             for _ in range(100):
@@ -88,11 +125,11 @@ def run_demo(folder: Path, seed: int, report: Report) -> DemoResult:
                 0.9 * collector.progress,
             )
         seconds, steps = time.perf_counter() - started, collector.steps
-    after = _mean_score(agent)
+    after = _mean_score(agent, game, lesson)
 
     report("Drawing the pictures", 0.9)
-    _save_gif(agent, options.frameskip, gif)
-    save_learning_curve(scores, before, "Tabular Q-learning on Juggle's first phase", curve)
+    _save_gif(agent, game, lesson, options.frameskip, gif)
+    save_learning_curve(scores, before, f"Tabular Q-learning on {lesson.name}'s first phase", curve)
     report("Done", 1)
     frames = steps * options.frameskip
     best = (options.max_steps or 0) * options.frameskip / rate

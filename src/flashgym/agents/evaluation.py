@@ -221,7 +221,7 @@ def evaluate(
                 )
         # Resolved here, so that workers need no file but the game's.
         interface, env_options = spaces_of(env), {"state": env.after}
-        found, features = FoundGame(found.name, env.manifest, found.path), env.observer.features
+        found, features = found.with_manifest(env.manifest), env.observer.features
 
     parts = min(episodes, max(_JOBS, usable_cores(), episodes // 50 if ray else 0))
     jobs = [

@@ -7,7 +7,18 @@ from typing import Annotated
 import typer
 
 import flashgym
-from flashgym.cli import agents, bench, contest, demo, discover, episodes, games, search, serve
+from flashgym.cli import (
+    agents,
+    bench,
+    contest,
+    demo,
+    discover,
+    episodes,
+    fetch,
+    games,
+    search,
+    serve,
+)
 from flashgym.cli.output import print_error
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -18,6 +29,7 @@ app.command()(bench.bench)
 app.command()(episodes.play)
 app.command()(episodes.replay)
 app.command()(search.search)
+games.app.command()(fetch.fetch)
 games.app.command()(discover.probe)
 games.app.command()(discover.check)
 app.add_typer(games.app, name="games")

@@ -9,15 +9,20 @@ import typer
 from flashgym.cli.output import JsonOption, print_json, progress
 from flashgym.errors import Error
 
+REAL_GAME = "Multitask"
+
 
 def demo(
+    game: Annotated[
+        str, typer.Argument(help=f"JuggleBalance, or {REAL_GAME} once you have it.")
+    ] = "JuggleBalance",
     out: Annotated[Path, typer.Option(help="The folder for the GIF and the plot.")] = Path(
         "flashgym-demo"
     ),
     seed: Annotated[int, typer.Option(min=0, help="Seeds the game and the agent.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Watch an agent learn the bundled game, in under a minute."""
+    """Watch an agent learn a game, in under a minute."""
     from flashgym.agents.demo import run_demo
 
     try:
@@ -27,7 +32,7 @@ def demo(
             f"{out} cannot be made a folder: {cause.strerror}. Choose another with --out."
         ) from None
     with progress() as report:
-        result = run_demo(out, seed, report)
+        result = run_demo(game, out, seed, report)
     if as_json:
         print_json(dataclasses.asdict(result))
         return

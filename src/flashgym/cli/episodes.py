@@ -50,6 +50,9 @@ def replay(
     save_state: Annotated[
         str | None, typer.Option(metavar="NAME", help="Make where it stops a start state.")
     ] = None,
+    export_saves: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write the game's .sol files here.")
+    ] = None,
     game: ReplayGameOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -79,10 +82,11 @@ def replay(
         differences = list_differences(recorded, machine, game)
         if save_state is not None:
             states.save_state(playback, save_state)
+        saves = states.export_saves(machine, export_saves) if export_saves else []
     ended_by = playback.task.ended_by
     if as_json:
         result = {"game": recorded.name, "steps": recorded.steps, "reward": playback.reward}
-        result |= {"differences": differences}
+        result |= {"differences": differences, "saves": list(map(str, saves))}
         print_json(result | {"ended_by": ended_by, "video": out and str(out), "state": save_state})
         return
     ending = f", ended by {ended_by}" if ended_by else ""
@@ -90,7 +94,7 @@ def replay(
     print(plain(f"{name}: verified {recorded.steps:,} steps, reward {playback.reward:g}{ending}."))
     for difference in differences:
         print(plain(f"  - {difference}"))
-    if out:
-        print(plain(f"Wrote {out}."))
+    for written in filter(None, (out, *saves)):
+        print(plain(f"Wrote {written}."))
     if save_state:
         print(f'Start from there with state="{save_state}".')

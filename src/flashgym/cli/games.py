@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from flashgym.library.importing.importer import ImportResult
 
 T = TypeVar("T")
-app = typer.Typer(no_args_is_help=True, help="Import, list, probe, check and share games.")
+app = typer.Typer(no_args_is_help=True, help="Fetch, import, list, probe, check and share games.")
 LabelOption = Annotated[
     list[str] | None, typer.Option("--label", help="Only games with this label. May be repeated.")
 ]
@@ -41,6 +41,11 @@ def _import_each(
             if len(items) > 1:
                 report(f"Game {done + 1:,} of {len(items):,}", done / len(items))
             outcomes.append(import_one(item))
+    print_outcomes(outcomes, as_json)
+
+
+def print_outcomes(outcomes: Sequence["ImportResult"], as_json: bool) -> None:
+    """Print the results of imports. Exit with the status 1 if any failed."""
     if as_json:
         print_json([dataclasses.asdict(outcome) for outcome in outcomes])
     else:
@@ -64,16 +69,22 @@ def import_games(
     expected: Annotated[
         str | None, typer.Option("--as", metavar="ID", help="Refuse any file but this game's.")
     ] = None,
+    match: Annotated[
+        str, typer.Option(metavar="TEXT", help="Only those with this in their name, title or tags.")
+    ] = "",
     as_json: JsonOption = False,
 ) -> None:
-    """Copy games into your library. Known ones are recognised by their hash."""
+    """Copy games into your library. Known ones are recognised, in other copies too."""
+    from flashgym.discovery.copies import recognise
     from flashgym.library.importing.importer import import_source, wanted_file
     from flashgym.library.importing.sources import find_sources
 
-    if not (found := [source for given in sources for source in find_sources(given)]):
-        raise Error(f"There are no games in {', '.join(sources)}.")
+    found = [each for given in sources for each in find_sources(given) if each.matches(match)]
+    if not found:
+        fitting = f" that match {match!r}" * bool(match)
+        raise Error(f"There are no games{fitting} in {', '.join(sources)}.")
     wanted = None if expected is None else wanted_file(expected)
-    _import_each(found, lambda source: import_source(source, wanted), as_json)
+    _import_each(found, lambda source: import_source(source, wanted, recognise), as_json)
 
 
 @app.command("export")
@@ -122,6 +133,7 @@ def show(game: IdArgument, as_json: JsonOption = False) -> None:
     if as_json:
         print_json(details)
         return
+    details |= details.pop("source", {})
     texts = {
         key: ", ".join(each) if isinstance(each, list) else each for key, each in details.items()
     }

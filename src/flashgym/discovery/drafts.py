@@ -1,5 +1,7 @@
 """Probe games of the library, and write what was found as a draft manifest and a thumbnail."""
 
+import contextlib
+import dataclasses
 import hashlib
 import io
 import itertools
@@ -13,7 +15,10 @@ import tomli_w
 from PIL import Image
 
 from flashgym._util.folders import write_atomically
+from flashgym.discovery.copies import recognise
+from flashgym.discovery.menus import SURE
 from flashgym.discovery.probe import Findings, probe
+from flashgym.discovery.surroundings import find_remedy
 from flashgym.errors import Error
 from flashgym.library import catalog, store
 from flashgym.library.games import FoundGame
@@ -21,8 +26,9 @@ from flashgym.library.importing.downloads import is_url
 from flashgym.library.importing.importer import import_games
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.listing import find_listed, list_games
-from flashgym.task.manifest import FORMAT, GameFile, Manifest, Step
-from flashgym.task.manifest_files import parse_manifest
+from flashgym.library.zips import plain_manifest
+from flashgym.task.manifest import FORMAT, Manifest, Step
+from flashgym.task.manifest_files import parse_manifest, read_manifest
 
 RECORD_NAME = "probe.json"
 _THUMBNAIL = (320, 240)
@@ -30,6 +36,8 @@ _HEADER = (
     "# A draft by `flashgym games probe`. Correct it, and prove it with `flashgym games check`.\n"
 )
 _SURE_ENOUGH_TO_END = 0.5
+_KEPT_KEYS = {"format", "made_by", "title", "labels", "game", "source", "flash"}
+_SHARE_FOR_A_REMEDY = 0.15  # of the time
 
 
 @dataclass
@@ -81,12 +89,32 @@ def plan_jobs(
             results.append(
                 ProbeResult(entry.id, "has a manifest", str(catalog.manifest_path(entry.id)))
             )
-        elif manifest.exists() and not earlier:
+        elif _has_task(folder):
             results.append(ProbeResult(entry.id, "has a manifest", str(manifest)))
         else:
-            bare = Manifest(game=GameFile(file=entry.file_name))
-            jobs.append(ProbeJob(entry, FoundGame(entry.id, bare, entry.path), folder, seconds))
+            jobs.append(ProbeJob(entry, _without_task(entry), folder, seconds))
     return jobs, results + entries[1]
+
+
+def _has_task(folder: Path) -> bool:
+    """Return whether a folder has a manifest that a draft must not replace."""
+    if not (path := folder / MANIFEST_NAME).exists() or _earlier_draft(folder):
+        return False
+    with contextlib.suppress(Error):
+        manifest = read_manifest(path)
+        return manifest.made_by != "importer" or not manifest.model_fields_set <= _KEPT_KEYS
+    return True
+
+
+def _without_task(entry: store.LibraryEntry) -> FoundGame:
+    """Return an entry's game, with what its manifest, if any, says of its file and its page."""
+    tables = {}
+    with contextlib.suppress(Error):
+        known = read_manifest(entry.manifest_path)
+        tables = known.model_dump(include=_KEPT_KEYS, exclude_defaults=True)
+        tables["source"] = known.source.model_dump(exclude_defaults=True)
+    bare = Manifest(**plain_manifest(entry.file_name, tables))
+    return FoundGame(entry.id, bare, entry.path, stands_for=entry.stands_for)
 
 
 def _choose(names: Sequence[str]) -> tuple[list[store.LibraryEntry], list[ProbeResult]]:
@@ -98,7 +126,7 @@ def _choose(names: Sequence[str]) -> tuple[list[store.LibraryEntry], list[ProbeR
     ids, failures, games = [], [], list_games(everything=True)
     for name in names:
         if is_url(name) or Path(name).exists():
-            for outcome in import_games(name):
+            for outcome in import_games(name, recognise):
                 ids.append(outcome.id)
                 if outcome.status == "failed":
                     failures.append(ProbeResult(outcome.source, "failed", error=outcome.error))
@@ -135,15 +163,20 @@ def _earlier_draft(folder: Path) -> ProbeResult | None:
 
 
 def run_job(job: ProbeJob) -> Findings:
-    """Start a job's game, and probe it."""
+    """Probe a job's game. If it is stalled, probe it again with whatever helps."""
     with job.game.start(seed=0) as machine:
-        return probe(machine, job.seconds)
+        findings = probe(machine, job.seconds)
+        may_be_stalled = findings.response.in_play < SURE and machine.remedies()
+    if may_be_stalled and (remedy := find_remedy(job.game, _SHARE_FOR_A_REMEDY * job.seconds)):
+        with job.game.with_flash(remedy).start(seed=0) as machine:
+            return dataclasses.replace(probe(machine, job.seconds), remedy=remedy)
+    return findings
 
 
 def save_findings(job: ProbeJob, findings: Findings) -> ProbeResult:
     """Write a probe's draft manifest, thumbnail and record, and return its result."""
     entry, path = job.entry, job.folder / MANIFEST_NAME
-    text = write_draft(entry, findings).encode()
+    text = write_draft(entry, job.game.manifest, findings).encode()
     manifest, score = parse_manifest(text, "The draft"), findings.guesses.score
     result = ProbeResult(
         entry.id,
@@ -154,7 +187,7 @@ def save_findings(job: ProbeJob, findings: Findings) -> ProbeResult:
         frames_per_second=round(findings.frames_per_second),
         problems=findings.problems,
     )
-    if path.exists() and not _earlier_draft(job.folder):
+    if _has_task(job.folder):
         return ProbeResult(entry.id, "has a manifest", str(path))  # written in the meantime
     thumbnail, image = io.BytesIO(), Image.fromarray(findings.picture)
     image.thumbnail(_THUMBNAIL)
@@ -172,9 +205,10 @@ def save_findings(job: ProbeJob, findings: Findings) -> ProbeResult:
     return result
 
 
-def _labels(findings: Findings) -> list[str]:
+def _labels(findings: Findings) -> dict[str, object]:
+    """Return the probe's labels, each with whether it applies."""
     response, guesses, speed = findings.response, findings.guesses, findings.frames_per_second
-    applies = {
+    return {
         "in-play": response.in_play >= 0.5,
         "keyboard": bool(set(response.keys) - {"MouseLeft"}),
         "mouse": response.uses_mouse or "MouseLeft" in response.keys,
@@ -184,11 +218,10 @@ def _labels(findings: Findings) -> list[str]:
         "fast": speed >= 3000,
         "slow": speed < 300,
     }
-    return [label for label, holds in applies.items() if holds]
 
 
-def write_draft(entry: store.LibraryEntry, findings: Findings) -> str:
-    """Return the TOML text of a draft manifest."""
+def write_draft(entry: store.LibraryEntry, bare: Manifest, findings: Findings) -> str:
+    """Return the TOML text of a draft manifest, which keeps what `bare` says of the game."""
     response, guesses = findings.response, findings.guesses
     found = {name: guess for name, guess in vars(guesses).items() if guess}
     variables = {
@@ -204,16 +237,20 @@ def write_draft(entry: store.LibraryEntry, findings: Findings) -> str:
         actions = {"discrete": [[], *keys]}
     if response.uses_mouse:
         actions |= {"mouse": {"grid": [16, 12]}, "tap": response.keys in ([], ["MouseLeft"])}
-    top = {
-        "format": FORMAT,
-        "id": entry.id,
-        "title": entry.id.partition("/")[2].rpartition("-v")[0],
-    }
+    name = entry.id.partition("/")[2].rpartition("-v")[0]
+    labels = [each for each in bare.labels if each not in _labels(findings)]
     tables: dict[str, dict[str, Any]] = {
-        "": top | {"labels": _labels(findings), "made_by": "probe"},
+        "": {"format": FORMAT, "id": entry.id, "title": bare.title or name}
+        | {
+            "labels": labels + [each for each, holds in _labels(findings).items() if holds],
+            "made_by": "probe",
+        },
         "confidence": {"start": response.in_play}
         | {name: each.confidence for name, each in found.items()},
-        "game": {"file": f"{top['title']}.swf", "sha256": entry.sha256},
+        "game": {"file": f"{name}.swf", "sha256": entry.sha256}
+        | bare.game.model_dump(include={"movie"}, exclude_none=True),
+        "source": bare.source.model_dump(exclude_defaults=True),
+        "flash": bare.flash.model_dump(exclude_defaults=True) | findings.remedy,
         "options": {"max_steps": 4500},
         "variables": variables,
         "start": {"script": _tidy_script(findings.script)},
@@ -247,9 +284,15 @@ def _table(name: str, table: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _key(name: str) -> str:
+    return tomli_w.dumps({name: 0}).removesuffix(" = 0\n")
+
+
 def _inline(value: Any) -> str:
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_inline(each)}" for key, each in value.items()) + " }"
+        return (
+            "{ " + ", ".join(f"{_key(key)} = {_inline(each)}" for key, each in value.items()) + " }"
+        )
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(_inline, value)) + "]"
     plain = int(value) if isinstance(value, float) and value.is_integer() else value

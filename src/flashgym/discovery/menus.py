@@ -58,6 +58,11 @@ class MenuSearch:
         self._machine.advance(2)
         self.best = Screen([first], trials.look(), self._machine.snapshot())
 
+    @property
+    def screens(self) -> int:
+        """The number of different screens that the search has seen."""
+        return len(self._seen)
+
     def run(self) -> Screen:
         """Search until play is found or time is up, and return the screen likeliest to be play."""
         try:

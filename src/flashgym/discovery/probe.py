@@ -3,6 +3,7 @@
 import contextlib
 import time
 from dataclasses import dataclass, field
+from typing import Any
 
 from flashgym.discovery.controls import ControlTests, Response
 from flashgym.discovery.menus import MenuSearch, Screen
@@ -28,6 +29,7 @@ class Findings:
     has_chance: bool | None = None
     frames_per_second: float = 0
     problems: list[str] = field(default_factory=list)
+    remedy: dict[str, Any] = field(default_factory=dict)  # the change to `[flash]` that it needs
 
 
 def probe(machine: Machine, seconds: float) -> Findings:

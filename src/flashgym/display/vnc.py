@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from flashgym._util.sockets import listen
-from flashgym.display.keyboard import Keyboard
+from flashgym.display.keyboard import Keyboard, Wheel
+from flashgym.display.keysyms import keys_of
 from flashgym.errors import Error, needs_extra
 from flashgym.machine import Pixels, Point, Size
 from flashgym.task.actions import Controls
@@ -25,14 +26,8 @@ _PIXEL_FORMAT = struct.Struct(">BB??HHHBBB3x")
 _USUAL_FORMAT = 32, 24, False, True, 255, 255, 255, 16, 8, 0
 _PALETTE_FORMAT = 7, 7, 3, 0, 3, 6  # for a client that wants one, its indices are these bits
 _HANDSHAKE_SECONDS, _PENALTY_SECONDS, _MOST_CLIENTS = 60, 1, 8
-_F4, _F5 = 0xFFC1, 0xFFC2
-_KEYS = {
-    0x20: "Space", 0xFF08: "Backspace", 0xFF09: "Tab", 0xFF0D: "Enter", 0xFF1B: "Escape",
-    0xFF51: "ArrowLeft", 0xFF52: "ArrowUp", 0xFF53: "ArrowRight", 0xFF54: "ArrowDown",
-    0xFFE1: "Shift", 0xFFE2: "Shift", 0xFFE3: "Control", 0xFFE4: "Control", 0xFFE9: "Alt",
-    0xFFFF: "Delete",
-}  # fmt: skip
 _MOUSE = {1: "MouseLeft", 2: "MouseMiddle", 4: "MouseRight"}
+_NOTCHES = {8: 1, 16: -1}  # by the bits of the wheel
 
 
 def _encrypted(challenge: bytes, password: str) -> bytes:
@@ -66,7 +61,7 @@ class VncScreen:
             _encrypted(bytes(8), password)
         self._listener = listen(host, port, password, "--password")
         self.title, self.size, self.password = title, size, password
-        self._keyboard = Keyboard(buttons)
+        self._keyboard, self.wheel = Keyboard(buttons), Wheel()
         self.changed, self.password_lock = threading.Condition(), threading.Lock()
         self.picture: Pixels = np.zeros((size[1], size[0], 3), np.uint8)
         self.clients: set[_Client] = set()
@@ -109,6 +104,7 @@ class VncScreen:
         """Return the pointer, and the buttons that are down or were tapped since the last call."""
         with self.changed:
             keys, self.tapped = self.tapped.union(*(each.down for each in self.clients)), set()
+            keys.update(self.wheel.keys())
         return Controls(self._keyboard.buttons(*keys), self.pointer)
 
     def close(self) -> None:
@@ -123,7 +119,13 @@ class _Client:
         self._format: Any = _USUAL_FORMAT
         self._last_picture: Any = None  # the picture that the client has, if any
         self._wants_update = False
-        self.down: set[str] = set()
+        self._keys: dict[str, tuple[str, ...]] = {}  # that are down, each with any Shift it implies
+        self._mask = 0  # of the mouse's buttons
+
+    @property
+    def down(self) -> set[str]:
+        buttons = {name for bit, name in _MOUSE.items() if self._mask & bit}
+        return buttons.union(*self._keys.values())
 
     def _read(self, layout: str) -> Any:
         """Receive and unpack the fields of a `struct` layout."""
@@ -194,24 +196,25 @@ class _Client:
 
     def _handle_message(self, kind: int, *fields: Any) -> None:
         """Apply one message: a pixel format, a request for an update, a key or the pointer."""
-        screen, before = self._screen, set(self.down)
+        screen, before = self._screen, self.down
         if kind == 0:
             self._format, self._last_picture = _PIXEL_FORMAT.unpack(fields[0]), None
             if self._format[0] not in (8, 16, 32):
                 raise ValueError
         elif kind == 3:
             self._wants_update, self._last_picture = True, self._last_picture if fields[0] else None
-        elif kind == 4:
-            is_down, symbol = fields
-            screen.is_closing |= is_down and symbol == _F4
-            screen.wants_restart |= is_down and symbol == _F5
-            if name := _KEYS.get(symbol) or (symbol < 0x7F and chr(symbol).upper()):
-                (self.down.add if is_down else self.down.discard)(name)
+        elif kind == 4 and (keys := keys_of(fields[1])):
+            if not fields[0]:
+                self._keys.pop(keys[0], None)
+            elif keys[0] in ("F4", "F5") and "Shift" not in before:
+                screen.is_closing |= keys[0] == "F4"
+                screen.wants_restart |= keys[0] == "F5"
+            else:
+                self._keys[keys[0]] = keys
         elif kind == 5:
             mask, x, y = fields
-            screen.pointer = float(x), float(y)
-            self.down -= {*_MOUSE.values()}
-            self.down |= {name for bit, name in _MOUSE.items() if mask & bit}
+            screen.wheel.turn(sum(way for bit, way in _NOTCHES.items() if mask & ~self._mask & bit))
+            screen.pointer, self._mask = (float(x), float(y)), mask
         screen.tapped |= self.down - before
 
     def _send_updates(self) -> None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 
-from flashgym.display.keyboard import Keyboard
+from flashgym.display.keyboard import Keyboard, Wheel
 from flashgym.errors import Error, needs_extra
 from flashgym.machine import Pixels, Point, Size
 from flashgym.task.actions import Controls
@@ -20,12 +20,19 @@ _BROWSER_NAMES = {
     **{way: f"Arrow{way}" for way in ("left", "right", "up", "down")},
     **{f"{side} {key}": name for side in ("left", "right")
        for key, name in (("shift", "Shift"), ("ctrl", "Control"), ("alt", "Alt"))},
-    "return": "Enter",
+    **{f"[{digit}]": f"Numpad{digit}" for digit in range(10)},
+    "[+]": "NumpadAdd", "[-]": "NumpadSubtract", "[*]": "NumpadMultiply", "[/]": "NumpadDivide",
+    "[.]": "NumpadDecimal", "enter": "NumpadEnter", "return": "Enter", "break": "Pause",
 }  # fmt: skip
 
 
+def _is_for_the_window(event: pygame.Event) -> bool:
+    is_reserved = event.type == pygame.KEYDOWN and event.key in (pygame.K_F4, pygame.K_F5)
+    return is_reserved and not event.mod & pygame.KMOD_SHIFT
+
+
 class Window:
-    """A pygame window for one game. F4 sets `is_closing`, and F5 sets `wants_restart`."""
+    """A pygame window for one game. F4 and F5 set `is_closing` and `wants_restart`."""
 
     def __init__(self, title: str, size: Size, buttons: Collection[str]) -> None:
         zoom = max(1, _SMALLEST_SIDE // min(size))
@@ -38,7 +45,7 @@ class Window:
             raise Error(f"A window cannot be opened: {cause}. Record a replay instead.") from None
         self._size = size
         self._clock = pygame.time.Clock()
-        self._keyboard = Keyboard(buttons)
+        self._keyboard, self._wheel = Keyboard(buttons), Wheel()
         self._down: set[str] = set()
         self._pointer: Point | None = None
         self.is_closing = self.wants_restart = False
@@ -60,7 +67,9 @@ class Window:
         for event in pygame.event.get():
             if event.type in (pygame.WINDOWCLOSE, pygame.QUIT):
                 self.is_closing = True
-            elif event.type == pygame.KEYDOWN and event.key in (pygame.K_F4, pygame.K_F5):
+            elif event.type == pygame.MOUSEWHEEL:
+                self._wheel.turn(event.precise_y)
+            elif _is_for_the_window(event):
                 self.is_closing |= event.key == pygame.K_F4
                 self.wants_restart |= event.key == pygame.K_F5
             elif event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN):
@@ -71,6 +80,7 @@ class Window:
             if hasattr(event, "pos"):
                 (x, y), (width, height) = event.pos, self._window.size
                 self._pointer = x * self._size[0] / width, y * self._size[1] / height
+        tapped |= self._keyboard.buttons(*self._wheel.keys())
         return Controls(frozenset(self._down | tapped), self._pointer)
 
     def _named(self, event: pygame.Event) -> frozenset[str]:

@@ -86,6 +86,10 @@ class GameEnv(gymnasium.Env[Any, Any]):
             self.after = None
             if state is not None and named_start(found.manifest, state) is None:
                 self.after = find_state(state, self.machine, list(self.manifest.states))
+                if (page := self.after.manifest.flash) != self.manifest.flash:
+                    self.machine.close()  # a replay plays only on the page that it was made on
+                    self.manifest = self.manifest.model_copy(update={"flash": page})
+                    self.machine = dataclasses.replace(found, manifest=self.manifest).start(seed=0)
             function = options.get("reward_function")
             self.task = start_task(
                 self.manifest, self.machine, self.after, reward_function=function

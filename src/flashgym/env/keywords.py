@@ -3,7 +3,7 @@
 import inspect
 import os
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, TypeVar
 
 from flashgym.env.replay.format import Replay
@@ -33,14 +33,17 @@ class TaskOptions(TypedDict, total=False):
     """The x, y, width and height of the part of the screen to show. None is the whole screen."""
     score_each: Literal["frame", "step"]
     """When rewards and endings are looked at. The default is each frame; each step is quicker."""
-    state: str | os.PathLike[str] | Replay | None
-    """Where episodes start: a state's name, a replay or its file, or a console's `.state` file."""
+    state: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Replay | None
+    """Where episodes start: a state's name, a replay or its file, a console's `.state` file, or a
+    Flash game's `.sol` files."""
     scenario: str | os.PathLike[str] | None
     """The name of one of the game's scenarios, or a Gym Retro scenario's `.json` file."""
     actions: Mapping[str, Any] | None
     """A table to use in place of the manifest's `[actions]`."""
     reward_weights: Mapping[str, float | Mapping[str, float]] | None
     """New weights for reward terms, by name."""
+    flash: Mapping[str, Any] | None
+    """Flash: keys to change in the manifest's `[flash]`, as in `{"key_repeat": True}`."""
     idle_frames: int
     """Consoles: the seed lets up to so many frames pass at the start. The default is 30."""
     sound_chip: bool

@@ -51,7 +51,13 @@ def check_names(arguments: Mapping[str, Any]) -> None:
 
 
 def named_start(manifest: Manifest, state: object) -> Start | None:
-    """Return the start that `state` names: one of the manifest's, or a `.state` file; or None."""
+    """Return the start that `state` names, as the manifest's or by its files; or None."""
+    states: Any = state if isinstance(state, list | tuple) else [state]
+    if not (states and all(isinstance(each, str | os.PathLike) for each in states)):
+        return None
+    if all(os.fspath(each).lower().endswith(state_files.SAVE_SUFFIX) for each in states):
+        files = [str(Path(each).expanduser().absolute()) for each in states]
+        return Start(file=files, script=manifest.start.script)  # it still has menus to pass
     if not isinstance(state, str | os.PathLike):
         return None
     name = os.fspath(state)
@@ -165,6 +171,8 @@ def configure(game: FoundGame, arguments: Mapping[str, Any]) -> Manifest:
     if "use_restricted_actions" in given:
         actions = changes.get("actions", manifest.actions)
         changes["actions"] = retro_actions.in_mode(actions, given["use_restricted_actions"])
+    if "flash" in given:
+        changes["flash"] = manifest.flash.updated(given["flash"], "make(flash=...)")
     if "actions" in given:
         changes["actions"] = validate(Actions, given["actions"], "make(actions=...)")
     rewards = changes["rewards"] = dict(changes.get("rewards", manifest.rewards))

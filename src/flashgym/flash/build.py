@@ -7,6 +7,7 @@ import tinytag
 
 from flashgym._util.caches import code_digest
 from flashgym._util.graphics import skia
+from flashgym.flash import fonts
 from flashgym.flash.engine.module import REQUIRED_PATCHES, RUFFLE_VERSION, SPEED_PATCHES
 
 
@@ -14,8 +15,9 @@ from flashgym.flash.engine.module import REQUIRED_PATCHES, RUFFLE_VERSION, SPEED
 def engine_build() -> str:
     """Return a name that changes with anything that can change a game's state or its variables.
 
-    That is all code in this package, and two libraries: Skia draws into a game's own bitmaps, and
-    tinytag tells it how long a sound file is.
+    That is all code in this package, and three libraries: Skia draws into a game's own bitmaps,
+    tinytag tells it how long a sound file is, and the fonts decide how wide its texts are.
     """
     sources = [*Path(__file__).parent.rglob("*.py"), *REQUIRED_PATCHES, *SPEED_PATCHES]
-    return f"{RUFFLE_VERSION}-{code_digest(sources, skia.__version__, tinytag.__version__)}"
+    libraries = skia.__version__, tinytag.__version__, fonts.are_installed()
+    return f"{RUFFLE_VERSION}-{code_digest(sources, *libraries)}"

@@ -9,7 +9,9 @@ from typing import Any
 
 from flashgym._util.interrupts import reraising
 from flashgym.errors import Error
-from flashgym.flash.browser.input import BUTTONS, MOUSE_BUTTONS, InputDevices
+from flashgym.flash.browser import menu, storage
+from flashgym.flash.browser.input import BUTTONS, MOUSE_BUTTONS, WHEEL_BUTTONS, InputDevices
+from flashgym.flash.browser.network import follow_link
 from flashgym.flash.browser.page import Page, PageSettings
 from flashgym.flash.browser.startup import start_player
 from flashgym.flash.build import engine_build
@@ -22,16 +24,19 @@ from flashgym.flash.engine.layout.player import GcArena, GcRootData, Player
 from flashgym.flash.engine.layout.rust import NONE
 from flashgym.flash.engine.module import SPEED_PATCHES, chosen_patches
 from flashgym.flash.package import Package
+from flashgym.flash.stalls import StallCauses
 from flashgym.flash.variables.access import VariableAccess
 from flashgym.flash.variables.heap import display_name
 from flashgym.machine import (
     Absent,
     Machine,
     Pixels,
+    Point,
     Size,
     Snapshot,
     Target,
     Value,
+    check_number,
     check_whole_number,
 )
 
@@ -80,9 +85,10 @@ class FlashMachine(Machine):
                 MethodLinker(instance, self.sha256)
             self._renderer = Renderer(instance, movie.size)
             self._page = Page(instance, package, settings)
+            self._stalls = StallCauses(self._page)
             start_player(self._page)
             self._problems = self._page.problems
-            self._input = InputDevices(instance)
+            self._input = InputDevices(self._page)
             self._variables = VariableAccess(
                 instance, movie, functools.partial(_rolled_back, self._page)
             )
@@ -99,7 +105,12 @@ class FlashMachine(Machine):
 
     @property
     def problems(self) -> list[str]:
-        return list(self._problems.seen)
+        unopened = self._page.js.saves if self.frames else ()
+        saves = (f"The game has not opened the save {each}." for each in unopened)
+        return [*self._problems.seen, *saves, *self._stalls.describe()]
+
+    def remedies(self) -> list[dict[str, Any]]:
+        return self._stalls.remedies()
 
     def under_pointer(self) -> Target | None:
         memory = self._instance.memory
@@ -135,34 +146,65 @@ class FlashMachine(Machine):
             )
 
     def run_frame(self) -> None:
+        js = self._page.js
+        if js.repeating:
+            self._input.repeat_key(shift="Shift" in self.held)
         self._frame()
         self.frames += 1
-        if self._page.js.tasks:
+        if js.link:
+            follow_link(self._page)
+        if js.tasks:
             self._page.run_tasks()
             self._instance.call["apply_pending_layout"]()
         if self._problems.to_announce:
             self._problems.announce()
 
     def type(self, text: str) -> None:
-        """Enter text into the field that has the focus, whatever keys it would take."""
         for character in text.encode("utf-8", "replace").decode():
             self._input.type_character(ord(character))
 
+    def scroll(self, lines: float) -> None:
+        lines = check_number("lines", lines)
+        self._ensure_pointer()
+        self._input.scroll(lines)
+
+    @property
+    def menu(self) -> list[str]:
+        return menu.captions(self._page)
+
+    def choose(self, caption: str) -> None:
+        menu.choose(self._page, caption)
+
+    def load_state(self, data: bytes) -> None:
+        if self.frames:
+            raise Error("A save must be loaded before the game's first frame.")
+        storage.load_saves(self._page, data)
+
+    def saves(self) -> dict[str, bytes]:
+        with _rolled_back(self._page):
+            return storage.export_saves(self._page)
+
+    def _ensure_pointer(self) -> Point:
+        if self.pointer is None:
+            self.point(self.size[0] / 2, self.size[1] / 2)
+        assert self.pointer
+        return self.pointer
+
     def _set_button(self, button: str, down: bool) -> None:
         if button in MOUSE_BUTTONS:
-            if self.pointer is None:
-                self.point(self.size[0] / 2, self.size[1] / 2)
-            assert self.pointer
-            self._input.mouse_button(button, down, self.pointer)
-        else:
+            self._input.mouse_button(button, down, self._ensure_pointer())
+        elif button not in WHEEL_BUTTONS:
             self._input.key(button, down, shift="Shift" in self.held)
+        elif down:
+            self.scroll(WHEEL_BUTTONS[button])
 
     def _move_pointer(self) -> None:
         self._input.move(self.pointer)
 
     @reraising
     def _draw(self, size: Size, grayscale: bool) -> Pixels:
-        return self._renderer.picture(size, grayscale)
+        picture, opened = self._renderer.picture(size, grayscale), self._page.js.menu
+        return menu.draw_over(picture, opened, self.size) if opened else picture
 
     def watch(self, paths: Sequence[str]) -> Callable[[], list[Value | Absent]]:
         return self._variables.watch(paths)

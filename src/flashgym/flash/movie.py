@@ -14,6 +14,8 @@ MAX_UNPACKED_SIZE = 256 << 20
 MAX_STAGE_SIDE = 8192
 SIGNATURES = (b"FWS", b"CWS", b"ZWS")
 _END, _SHOW_FRAME, _FILE_ATTRIBUTES = 0, 1, 69
+_BINARY_DATA, _MOST_WRAPPED = 87, 16
+_SCRIPT_TAGS = {7, 12, 26, 34, 39, 59, 70, 72, 82}  # with buttons, placed clips and sprites
 _LZMA_PIECE = 1 << 16
 _USES_AVM2 = 0x08
 _END_SIZE = 3  # the zeros that end a movie: a byte of ShowFrame, and the End tag
@@ -60,6 +62,8 @@ def _unpack(file: bytes) -> bytes:
             raise Error(
                 "is a web page, not a Flash movie. Download the .swf file that the page shows."
             )
+        if file.startswith(b"7z\xbc\xaf"):
+            raise Error("is a 7z archive. Unpack it, and name the folder.")
         raise Error("is not a Flash movie: it does not start with FWS, CWS or ZWS.")
     # The header's length field is often a little off in real games, so it is not used.
     if file[:3] == b"CWS":
@@ -124,6 +128,39 @@ def _tags(body: bytes, position: int) -> Iterator[tuple[int, int, int]]:
             return
         yield code, position, position + length
         position += length
+
+
+def read_tags(movie: Movie) -> Iterator[tuple[int, bytes]]:
+    """Yield the code and the contents of each tag on a movie's main timeline."""
+    _, header_size = _stage_size(movie.data[8:32])
+    for code, start, end in _tags(movie.data, 8 + header_size + 4):
+        yield code, movie.data[start:end]
+
+
+def wrapped_movies(movie: Movie) -> Iterator[tuple[Movie, bytes]]:
+    """Yield the movies, with their files, that a portal's wrapper carries as data, at any depth."""
+    waiting, room, tries = [movie], MAX_UNPACKED_SIZE, _MOST_WRAPPED
+    while waiting:
+        for code, contents in read_tags(waiting.pop(0)):
+            if code == _BINARY_DATA and (file := contents[6:])[:3] in SIGNATURES:
+                if room < 0 or (tries := tries - 1) < 0:
+                    return
+                with contextlib.suppress(Error):
+                    waiting.append(inner := parse_movie(file, ""))
+                    room -= len(inner.data)
+                    yield inner, file
+
+
+def script_text(movie: Movie) -> bytes:
+    """Return the tags of a movie that can hold scripts, and so its strings, joined together."""
+    return b"\0".join(contents for code, contents in read_tags(movie) if code in _SCRIPT_TAGS)
+
+
+def all_script_text(movie: Movie) -> bytes:
+    """Return `script_text` of a movie and of those that it wraps."""
+    return b"\0".join(
+        [script_text(movie), *(script_text(each) for each, _ in wrapped_movies(movie))]
+    )
 
 
 def _check_tags(body: bytes, position: int, frame_count: int, stated_end: int) -> tuple[bool, int]:

@@ -41,6 +41,17 @@ class ProblemLog:
     def add_feature(self, feature: int, _: int) -> None:
         self.add(f"The game needs {_FEATURES[feature]}, which flashgym lacks.", serious=True)
 
+    def add_letter(self, letter: int, has_fonts: bool) -> None:
+        if has_fonts:
+            self.add(f"The game shows the letter U+{letter:04X}, which no font has.")
+        else:
+            remedy = 'Run: pip install "flashgym[fonts]"'
+            self.add(f"The game shows letters that need more fonts. {remedy}", serious=True)
+
+    def add_missing_file(self, name: str) -> None:
+        remedy = "Put it into the game's folder, and import that whole folder."
+        self.add(f"The game asks for {name}, which is not with it. {remedy}", serious=True)
+
     def add_server(self, host: str | None) -> None:
         self.add(f"The game asks the server {host}, which it cannot reach.")
 

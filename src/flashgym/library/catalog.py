@@ -36,7 +36,20 @@ def is_bundled(manifest: "Manifest") -> bool:
 
 def is_shipped(manifest: "Manifest") -> bool:
     """Return whether a manifest equals the shipped manifest with its id."""
-    return manifest.id in shipped_ids() and manifest == shipped_manifest(manifest.id)
+    is_known = manifest.id in shipped_ids()
+    return is_known and manifest.model_dump() == shipped_manifest(manifest.id).model_dump()
+
+
+def replay_paths(game_id: str) -> list[Path]:
+    """Return the recorded play of a shipped Flash game: of its task, states and scenarios."""
+    return sorted((FOLDER / "replays").glob(f"{manifest_path(game_id).stem}.*replay"))
+
+
+def how_to_get(game_id: str | None, file: str) -> str:
+    """Return a sentence with the command that puts a game's file into the library."""
+    if game_id in shipped_ids() and shipped_manifest(game_id).source.urls:
+        return f"To download it, run `flashgym games fetch {game_id}`."
+    return f"Get a copy, then run `flashgym games import path/to/{file}`."
 
 
 @functools.cache

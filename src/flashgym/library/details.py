@@ -1,6 +1,7 @@
 """Everything that the library knows of one game."""
 
 from pathlib import Path
+from typing import Any
 
 from flashgym.consoles import installed
 from flashgym.library import catalog, integrations, store
@@ -9,27 +10,30 @@ from flashgym.task.manifest_files import read_manifest
 from flashgym.task.retro.files import scenario_files
 
 
-def describe(name: str) -> dict[str, str | list[str] | None]:
+def describe(name: str) -> dict[str, Any]:
     """Return a game's listing and files, and the names of the parts of its manifest."""
     listed = find_listed(name)
     entry = store.by_hash(listed.sha256 or "", listed.id)
-    details: dict[str, str | list[str] | None] = dict(vars(listed))
+    details: dict[str, Any] = dict(vars(listed))
     path = catalog.manifest_path(listed.id)
     if entry:
         thumbnail = entry.folder / store.THUMBNAIL_NAME
         details |= {
             "movie": entry.description,
             "file": str(entry.path),
+            "accepted_copy": entry.sha256 if entry.stands_for else None,
             "thumbnail": str(thumbnail) if thumbnail.exists() else None,
         }
         path = path if listed.id in catalog.shipped_ids() else entry.manifest_path
     integration = installed.integrations().get(listed.id)
     path = Path(integration) if integration else path
     details["manifest"] = str(path)
-    if listed.made_by:
+    if listed.made_by != "broken" and path.exists():
         manifest = integrations.read_integration(path) if integration else read_manifest(path)
         files = scenario_files(path if integration else path.parent)
         details |= {
+            "source": manifest.source.model_dump(),
+            "address": manifest.flash.url,
             "confidence": [f"{part} {share:.0%}" for part, share in manifest.confidence.items()],
             "variables": list(manifest.variables),
             "rewards": list(manifest.rewards),

@@ -2,19 +2,22 @@
 
 import dataclasses
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from flashgym._util.folders import in_any_case, named_in
+from flashgym._util.schema import validate
 from flashgym.consoles import installed
 from flashgym.errors import Error, suggest
 from flashgym.library import catalog, integrations, store
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.machines import start_machine, symbols_beside
 from flashgym.library.side_files import find_side_files
+from flashgym.library.zips import Tables, describe_zip_file, plain_manifest
 from flashgym.machine import Machine
-from flashgym.task.manifest import GameFile, Manifest
+from flashgym.task.manifest import Manifest
 from flashgym.task.manifest_files import read_manifest
 
 
@@ -29,6 +32,17 @@ class FoundGame:
     """The folder that holds its saved states and Gym Retro's scenarios."""
     scenario: str | None = None
     """The name of the default scenario."""
+    stands_for: str | None = None
+    """If the file is a copy that has been proven to play alike, the hash of the original."""
+
+    def with_manifest(self, manifest: Manifest) -> "FoundGame":
+        """Return the same file with a manifest that needs no other files."""
+        return FoundGame(self.name, manifest, self.path, stands_for=self.stands_for)
+
+    def with_flash(self, changes: Any, source: str = "flash") -> "FoundGame":
+        """Return the game with some keys of its manifest's `[flash]` changed."""
+        page = self.manifest.flash.updated(changes, source)
+        return dataclasses.replace(self, manifest=self.manifest.model_copy(update={"flash": page}))
 
     def own_files(self) -> list[Path]:
         """Return the files needed to play the game, all in or below the folder of `path`.
@@ -45,18 +59,19 @@ class FoundGame:
         return list(dict.fromkeys(filter(None, (self.path, symbols_beside(self.path), *others))))
 
     def start(self, seed: int) -> Machine:
-        return start_machine(self.manifest, self.path, seed)
+        return start_machine(self.manifest, self.path, seed, self.stands_for)
 
 
 GameName: TypeAlias = str | os.PathLike[str] | FoundGame
 
 
-def load(game: GameName, seed: int = 0) -> Machine:
+def load(game: GameName, seed: int = 0, flash: Mapping[str, Any] | None = None) -> Machine:
     """Start a game as a bare machine, with no actions, rewards or episodes.
 
     Args:
         game: An id, a folder with a `game.toml`, a manifest's file, or a game's file.
         seed: The seed of the game's random numbers.
+        flash: Keys to change in the manifest's `[flash]`, as in `{"player_version": 9}`.
 
     Returns:
         A machine that has not run a frame yet.
@@ -71,7 +86,7 @@ def load(game: GameName, seed: int = 0) -> Machine:
             pixels = machine.screen()
         ```
     """
-    return find_game(game).start(seed)
+    return find_game(game).with_flash(flash or {}, "load(flash=...)").start(seed)
 
 
 def find_game(game: GameName) -> FoundGame:
@@ -97,7 +112,7 @@ def find_game(game: GameName) -> FoundGame:
             )
     if path.suffix.lower() == ".toml":
         return _with_manifest(name, read_manifest(path), path.absolute().parent)
-    return _without_manifest(name, path.absolute())
+    return _without_manifest(name, path.absolute(), describe_zip_file(path))
 
 
 def _by_short_name(name: str) -> FoundGame:
@@ -122,7 +137,7 @@ def find_task(game_id: str) -> FoundGame | None:
         if known.lower() == game_id.lower():
             return _integration(known, Path(folder), known)
     if game_id.rpartition("-v")[2].isdigit() and (entry := store.by_id(game_id)):
-        found = _without_manifest(entry.id, entry.path)
+        found = _without_manifest(entry.id, entry.path, {})
         if entry.manifest_path.exists():
             found = FoundGame(
                 entry.id, read_manifest(entry.manifest_path), entry.path, entry.folder
@@ -141,8 +156,8 @@ def _integration(name: str, folder: Path, game_id: str | None = None) -> FoundGa
     return FoundGame(name, found.manifest, found.path, folder, "scenario" if has_scenario else None)
 
 
-def _without_manifest(name: str, path: Path) -> FoundGame:
-    return FoundGame(name, Manifest(game=GameFile(file=path.name)), path)
+def _without_manifest(name: str, path: Path, tables: Tables) -> FoundGame:
+    return FoundGame(name, validate(Manifest, plain_manifest(path.name, tables), name), path)
 
 
 def _with_manifest(name: str, manifest: Manifest, folder: Path) -> FoundGame:
@@ -153,11 +168,11 @@ def _with_manifest(name: str, manifest: Manifest, folder: Path) -> FoundGame:
         return FoundGame(name, manifest, beside, folder)
     for each in hashes:
         if (entry := store.by_hash(each, manifest.id)) and entry.path.is_file():
-            return FoundGame(name, manifest, entry.path, folder)
+            return FoundGame(name, manifest, entry.path, folder, stands_for=entry.stands_for)
     if hashes:
         raise Error(
             f"{name} needs the file {file} ({manifest.game.describe_hashes()}), which is not in"
-            f" your library. Get a copy, then run: flashgym games import path/to/{file}"
+            f" your library. {catalog.how_to_get(manifest.id, file)}"
         )
     others = [each.name for each in folder.iterdir() if each.suffix.lower() != ".toml"]
     raise Error(f"{name}: game.file is {file!r}, which is not in {folder}. {suggest(file, others)}")

@@ -9,7 +9,7 @@ from flashgym._util.folders import home_folder
 from flashgym.errors import Error
 from flashgym.library import catalog
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST_NAME = "game.toml"
 LONGEST_WAIT = 60  # seconds, for another process's lock
 # For each format, the statements that upgrade the previous format to it.
@@ -31,6 +31,10 @@ _UPGRADES = (
         "ALTER TABLE summaries RENAME sha256 TO folder",
         # The hash of each manifest as it was imported, to know it again after the user's edits.
         "CREATE TABLE imported_manifests (folder TEXT, sha256 TEXT, PRIMARY KEY (folder, sha256))",
+    ],
+    [
+        # For a copy that has been proven to play as a shipped task does, the original's hash.
+        "ALTER TABLE tasks ADD COLUMN stands_for TEXT",
     ],
 )
 
@@ -75,7 +79,7 @@ def _add_hidden_manifests(index: sqlite3.Connection) -> None:
                     continue
                 wanted = manifest.id or known
             row = choose_id(index, wanted, sha256), sha256, description
-            index.execute("INSERT INTO tasks VALUES (?, ?, ?, 1)", row)
+            index.execute("INSERT INTO tasks VALUES (?, ?, ?, 1, NULL)", row)
 
 
 def _read_format(index: sqlite3.Connection) -> int:
@@ -92,7 +96,8 @@ def _upgrade(index: sqlite3.Connection) -> None:
         for statements in _UPGRADES[version:]:
             for statement in statements:
                 index.execute(statement)
-        _add_hidden_manifests(index)
+        if version < 3:
+            _add_hidden_manifests(index)
         index.execute(f"PRAGMA user_version = {FORMAT}")
 
 

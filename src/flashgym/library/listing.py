@@ -23,7 +23,8 @@ class GameListing:
     id: str
     status: Status
     made_by: str | None
-    """Who made the manifest and labels: person, model or probe. Or "broken", or None if absent."""
+    """Who made the manifest and labels: person, model or probe. Or "broken", or None if there is
+    no task."""
     title: str
     labels: list[str]
     sha256: str | None
@@ -65,10 +66,12 @@ def list_games(labels: Sequence[str] = (), everything: bool = False) -> list[Gam
     entries = store.entries()
     imported = {entry.sha256: entry for entry in entries}
     by_hash = imported | {entry.sha1: entry for entry in entries if entry.sha1}
+    accepted = {entry.id: entry.stands_for for entry in entries if entry.stands_for}
     games = []
     for game_id in catalog.shipped_ids():
         manifest = catalog.shipped_manifest(game_id)
         owned = [by_hash[each].sha256 for each in manifest.game.hashes if each in by_hash]
+        owned += [accepted[game_id]] if game_id in accepted else []
         status: Status = "imported" if owned else "not imported"
         status = "bundled" if catalog.is_bundled(manifest) else status
         sha256 = next(iter(owned or manifest.game.sha256), None)
@@ -104,7 +107,7 @@ def find_listed(name: str, games: Sequence[GameListing] | None = None) -> GameLi
     raise Error(f"There is no game {name!r}. {suggest(name, (game.id for game in games))}")
 
 
-def _summaries(folders: list[str]) -> dict[str, tuple[str, str, list[str]]]:
+def _summaries(folders: list[str]) -> dict[str, tuple[str | None, str, list[str]]]:
     """Return the `made_by`, title and labels of each folder's manifest, from a cache.
 
     Users edit their manifests in place, so each is read again if its file has changed.
@@ -125,9 +128,10 @@ def _summaries(folders: list[str]) -> dict[str, tuple[str, str, list[str]]]:
     return summaries
 
 
-def _summarise(folder: str) -> tuple[str, str, list[str]]:
+def _summarise(folder: str) -> tuple[str | None, str, list[str]]:
     try:
         manifest = read_manifest(games_folder() / folder / MANIFEST_NAME)
     except Error:
         return "broken", "", []
-    return manifest.made_by, manifest.title, manifest.labels
+    made_by = None if manifest.made_by == "importer" and not manifest.rewards else manifest.made_by
+    return made_by, manifest.title, manifest.labels

@@ -8,7 +8,8 @@ from flashgym._util.folders import in_any_case
 from flashgym.consoles.addresses import parse_symbols
 from flashgym.consoles.cartridges import GAME_BOYS, is_cartridge, open_cartridge
 from flashgym.errors import Error
-from flashgym.flash.package import open_package, read_game_file
+from flashgym.flash.files import read_game_file
+from flashgym.flash.package import open_package
 from flashgym.machine import Features, Machine
 from flashgym.task.manifest import Manifest
 from flashgym.task.terrain import with_heightmap_read
@@ -43,7 +44,7 @@ def native_features(manifest: Manifest) -> Features | None:
     return Features("terrain", observation_names(radius), f"the blocks within {radius} squares")
 
 
-def start_machine(manifest: Manifest, path: Path, seed: int) -> Machine:
+def start_machine(manifest: Manifest, path: Path, seed: int, stands_for: str | None) -> Machine:
     if manifest.voxel:
         from flashgym.voxel.machine import VoxelMachine
 
@@ -53,18 +54,24 @@ def start_machine(manifest: Manifest, path: Path, seed: int) -> Machine:
         return _start_console(manifest, data, path, seed)
     if manifest.game.machine:
         raise Error(f"{path} is not a cartridge that flashgym can play.")
-    return _start_flash(manifest, data, path, seed)
+    return _start_flash(manifest, data, path, seed, stands_for)
 
 
-def _start_flash(manifest: Manifest, data: bytes, path: Path, seed: int) -> Machine:
+def _start_flash(
+    manifest: Manifest, data: bytes, path: Path, seed: int, stands_for: str | None
+) -> Machine:
     from flashgym.flash.browser.page import PageSettings
     from flashgym.flash.machine import FlashMachine
 
     package = open_package(data, str(path), path.parent, manifest.game.movie)
-    manifest.game.check_hash(package.sha256, None, path)
+    manifest.game.check_hash(stands_for or package.sha256, None, path)
     given = manifest.flash.model_dump(exclude_none=True)
     given.setdefault("url", f"http://localhost/{quote(package.movie_folder)}game.swf")
-    return FlashMachine(package, PageSettings(**given), seed)
+    machine = FlashMachine(package, PageSettings(**given), seed)
+    if stands_for:  # it shares replays and states with the original, and each says what ran
+        machine.sha256 = stands_for
+        machine.engine += f" with the copy {package.sha256[:12]}"
+    return machine
 
 
 def _start_console(manifest: Manifest, data: bytes, path: Path, seed: int) -> Machine:

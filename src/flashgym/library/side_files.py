@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from flashgym.errors import Error
+from flashgym.flash.files import read_game_file, without_query
 from flashgym.flash.movie import MAX_FILE_SIZE
-from flashgym.flash.package import open_package, read_game_file
+from flashgym.flash.package import open_package
 from flashgym.library.index import MANIFEST_NAME
 
 MAX_COUNT = 10_000
-_OUR_SUFFIXES = (".toml", ".replay", ".state", ".entry")
+_OUR_SUFFIXES = (".toml", ".replay", ".state", ".sol", ".entry")
 _OUR_FOLDERS = {MANIFEST_NAME, "run.json"}  # one that has such a file is another game, or a run
 
 
@@ -18,18 +19,22 @@ class TooManySideFiles(Error):
     """The error for a movie whose folder exceeds the limits on the number or size of side files."""
 
 
-def find_side_files(movie: Path) -> Iterator[Path]:
-    """Yield every file that the movie could load, except flashgym's own files."""
-    root = movie.parent.resolve()
-    for folder, folders, names in os.walk(movie.parent):
-        if Path(folder) != movie.parent and _OUR_FOLDERS & set(map(str.lower, names)):
+def files_below(top: Path) -> Iterator[Path]:
+    """Yield every file in and below a folder that a game could load, except flashgym's own."""
+    root = top.resolve()
+    for folder, folders, names in os.walk(top):
+        if Path(folder) != top and _OUR_FOLDERS & set(map(str.lower, names)):
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if name[0] != ".")
         for path in (Path(folder, name) for name in sorted(names) if name[0] != "."):
-            is_other = path != movie and path.suffix.lower() not in _OUR_SUFFIXES
-            if is_other and path.is_file() and path.resolve().is_relative_to(root):
+            is_ours = path.suffix.lower() in _OUR_SUFFIXES
+            if not is_ours and path.is_file() and path.resolve().is_relative_to(root):
                 yield path
+
+
+def find_side_files(movie: Path) -> Iterator[Path]:
+    return (path for path in files_below(movie.parent) if path != movie)
 
 
 def read_side_files(movie: Path) -> dict[str, bytes]:
@@ -53,7 +58,7 @@ def keep_loadable(files: Mapping[str, bytes], sources: list[bytes]) -> dict[str,
     """
     unseen: dict[bytes, list[str]] = {}
     for name in files:
-        path = PurePosixPath(name.lower())
+        path = PurePosixPath(without_query(name).lower())
         unseen.setdefault((path.suffix or path.name).encode(), []).append(name)
     kept: dict[str, bytes] = {}
     waiting = list(sources)

@@ -27,6 +27,7 @@ class LibraryEntry:
     sha1: str | None = None  # this and `suffix` are set only for a cartridge
     suffix: str | None = None
     copy: int = 1  # a file's further tasks have copies of their own
+    stands_for: str | None = None  # the hash of the original, if this file is accepted in its place
 
     @property
     def folder_name(self) -> str:
@@ -56,7 +57,7 @@ class LibraryEntry:
 
 def select(database: sqlite3.Connection, condition: str, *values: str) -> list[LibraryEntry]:
     """Return the entries that an SQL clause selects, with `values` as its parameters."""
-    columns = "sha256, id, description, sha1, suffix, copy"
+    columns = "sha256, id, description, sha1, suffix, copy, stands_for"
     query = f"SELECT {columns} FROM tasks LEFT JOIN cartridges USING (sha256) {condition}"
     return [LibraryEntry(*row) for row in database.execute(query, values)]
 
@@ -69,13 +70,13 @@ def entries(wait: float | None = index.LONGEST_WAIT) -> list[LibraryEntry]:
 def by_hash(digest: str, game_id: str | None = None) -> LibraryEntry | None:
     """Return a task on the file with this SHA-256, or a cartridge's SHA-1; or None.
 
-    Of several, it is the one with `game_id` if there is one, or else the first.
+    Of several, it is the one with `game_id` if there is one, or else the first. The task
+    with `game_id` may be on a copy that stands for the file.
     """
     column = "sha1" if len(digest) == 40 else "sha256"
+    condition = f"WHERE {column} = ? OR (id = ? AND stands_for = ?) ORDER BY id != ?, copy"
     with index.for_reading() as database:
-        found = select(
-            database, f"WHERE {column} = ? ORDER BY id != ?, copy", digest, game_id or ""
-        )
+        found = select(database, condition, *[digest, game_id or ""] * 2)
     return next(iter(found), None)
 
 
@@ -85,8 +86,8 @@ def by_id(game_id: str) -> LibraryEntry | None:
 
 
 def insert(database: sqlite3.Connection, entry: LibraryEntry) -> None:
-    row = entry.id, entry.sha256, entry.description, entry.copy
-    database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?)", row)
+    row = entry.id, entry.sha256, entry.description, entry.copy, entry.stands_for
+    database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", row)
     if entry.sha1:
         cartridge = entry.sha256, entry.sha1, entry.suffix
         database.execute("INSERT OR REPLACE INTO cartridges VALUES (?, ?, ?)", cartridge)

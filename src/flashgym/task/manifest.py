@@ -22,6 +22,7 @@ from flashgym._util.schema import (
     Texts,
     Whole,
     as_list,
+    validate,
 )
 from flashgym.errors import Error
 from flashgym.machine import MAX_PICTURE_SIDE
@@ -68,13 +69,31 @@ class GameFile(Schema):
 
 
 class FlashSettings(Schema):
-    """The `[flash]` table: the URL, flashvars and frame rate that the movie is played with."""
+    """The `[flash]` table: how a page and its player would show the movie."""
 
     url: Annotated[str, StringConstraints(pattern=r"^(https?://[^/\s]+|file://)/\S*$")] | None = (
         None
     )
     flashvars: dict[str, Annotated[str, Field(coerce_numbers_to_str=True)]] = {}
     frame_rate: Annotated[Number, Field(ge=0.01, le=1000)] | None = None
+    player_version: Annotated[Count, Field(le=255)] | None = None
+    key_repeat: bool = False
+    answer_services: bool = False  # a script that waits for an advert relies on its length
+
+    def updated(self, changes: Any, source: str) -> "FlashSettings":
+        """Return these settings with the keys of the table `changes` replaced."""
+        given = validate(FlashSettings, changes, source)
+        return self.model_copy(update=given.model_dump(exclude_unset=True))
+
+
+class GameSource(Schema):
+    """The `[source]` table: where the game's file is published, and whose it is."""
+
+    urls: Annotated[
+        list[Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]], BeforeValidator(as_list)
+    ] = []
+    author: str | None = None
+    licence: str | None = None
 
 
 class Voxel(Schema):
@@ -162,19 +181,35 @@ class Step(Schema):
     key: Texts | None = None
     click: tuple[Number, Number] | None = None
     point: tuple[Number, Number] | None = None
+    drag: tuple[Number, Number, Number, Number] | None = None  # from x, y to x, y
+    scroll: Number | None = None
+    type: str | None = None
+    choose: str | None = None
     until: str | None = None
     write: dict[str, Scalar] | None = None
     seed: Literal[True] | str | None = None
-    frames: Frames = 2  # for which a key or a click is held
+    frames: Frames = 2  # for which a key or a click is held, or that a drag takes
     within: Frames = 3000  # the budget of `until`
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
-        kinds = ("wait", "key", "click", "point", "until", "write", "seed")
+        kinds = (
+            "wait",
+            "key",
+            "click",
+            "point",
+            "drag",
+            "scroll",
+            "type",
+            "choose",
+            "until",
+            "write",
+            "seed",
+        )
         if len(given := self.given(*kinds)) != 1 and given != ["key", "until"]:
             raise ValueError(f"must have exactly one of {', '.join(kinds)}, or a key with until")
-        if "frames" in self.model_fields_set and not self.given("key", "click"):
-            raise ValueError("has frames, which goes only with key or click")
+        if "frames" in self.model_fields_set and not self.given("key", "click", "drag"):
+            raise ValueError("has frames, which goes only with key, click or drag")
         if "within" in self.model_fields_set and not self.given("until"):
             raise ValueError("has within, which goes only with until")
         return self
@@ -183,10 +218,15 @@ class Step(Schema):
 class Start(Schema):
     """The way an episode starts: from an optional saved state or replay, then by a script."""
 
-    file: str | None = None  # a replay, or an emulator's saved state, to go to before the script
+    # A replay or an emulator's saved state to go to before the script, or a Flash game's saves.
+    file: str | Annotated[list[str], Field(min_length=1)] | None = None
     saved: str | None = Field(default=None, repr=False)  # such a state, once it has been read
     replay: str | None = Field(default=None, repr=False)  # or such a replay
     script: list[Step] = [Step(seed=True), Step(wait=1)]
+
+    @property
+    def files(self) -> list[str]:
+        return list(as_list(self.file or []))
 
     @model_validator(mode="after")
     def _check_seed(self) -> Self:
@@ -323,9 +363,11 @@ class Manifest(Schema):
     id: GameId | None = None
     title: str = ""
     labels: Texts = []
-    made_by: Annotated[Literal["person", "model", "probe"], AnyCase] = "person"
+    made_by: Annotated[Literal["person", "model", "probe", "importer"], AnyCase] = "person"
     confidence: dict[str, Annotated[Number, Field(ge=0, le=1)]] = {}  # of a draft, in its parts
     game: GameFile = GameFile(file="")
+    # Replays and runs leave it out, so that they stay the same when an address changes.
+    source: GameSource = Field(default=GameSource(), exclude=True)
     voxel: Voxel | None = None
     flash: FlashSettings = FlashSettings()
     options: Options = Options()

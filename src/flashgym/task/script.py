@@ -51,6 +51,11 @@ class ScriptPlayer:
             elif step.until:
                 yield from self._wait_until(step.until, step)
                 continue
+            elif step.drag:
+                yield from self._drag(*step.drag, step.frames)
+            elif kinds := step.given("scroll", "type", "choose"):
+                getattr(machine, kinds[0])(getattr(step, kinds[0]))
+                yield
             if place := step.point or step.click:
                 machine.point(*place)
                 yield
@@ -59,6 +64,17 @@ class ScriptPlayer:
                 yield from [None] * step.frames
                 machine.hold()
                 yield
+
+    def _drag(self, x: float, y: float, to_x: float, to_y: float, frames: int) -> Iterator[None]:
+        machine = self._machine
+        machine.point(x, y)
+        yield
+        machine.hold("MouseLeft")
+        for frame in range(frames + 1):
+            machine.point(x + (to_x - x) * frame / frames, y + (to_y - y) * frame / frames)
+            yield
+        machine.hold()
+        yield
 
     def _wait_until(self, text: str, step: Step) -> Iterator[None]:
         """Yield frames until a condition holds, tapping any key, down and up for equally long."""

@@ -10,7 +10,7 @@ from flashgym._util.folders import named_in
 from flashgym.errors import Error
 from flashgym.task.manifest import Start
 
-SUFFIX, REPLAY_SUFFIX = ".state", ".replay"
+SUFFIX, REPLAY_SUFFIX, SAVE_SUFFIX = ".state", ".replay", ".sol"
 MAX_SIZE = 64 << 20
 _GZIP = b"\x1f\x8b"
 
@@ -20,25 +20,30 @@ def with_state_read(start: Start, folder: Path) -> Start:
 
     Gym Retro's files are gzipped already, and PyBoy's are not.
     """
-    if start.file is None:
+    if not start.files:
         return start
-    path = named_in(folder, start.file)
-    if (suffix := path.suffix.lower()) not in (SUFFIX, REPLAY_SUFFIX):
+    suffixes = {Path(name).suffix.lower() for name in start.files}
+    if not (
+        suffixes == {SAVE_SUFFIX} or (len(start.files) == 1 and suffixes < {SUFFIX, REPLAY_SUFFIX})
+    ):
         raise Error(
-            f"A start's file is a {SUFFIX} or a {REPLAY_SUFFIX}, which {start.file} is not."
+            f"A start's file is a {SUFFIX}, a {REPLAY_SUFFIX}, or one or more {SAVE_SUFFIX},"
+            f" which {' and '.join(start.files)} is not."
         )
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_SIZE + 1)
-    except OSError as cause:
-        raise Error(f"{path} cannot be read: {cause.strerror}.") from None
+    data = b"".join(_read(named_in(folder, name)) for name in start.files)
     packed = data if data.startswith(_GZIP) else gzip.compress(data, 6, mtime=0)
     text = base64.b64encode(packed).decode()
-    return (
-        Start(script=start.script, saved=text)
-        if suffix == SUFFIX
-        else Start(script=start.script, replay=text)
-    )
+    if suffixes == {REPLAY_SUFFIX}:
+        return Start(script=start.script, replay=text)
+    return Start(script=start.script, saved=text)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_SIZE + 1)
+    except OSError as cause:
+        raise Error(f"{path} cannot be read: {cause.strerror}.") from None
 
 
 def unpack_state(saved: str) -> bytes:

@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import WebSocket, WebSocketDisconnect
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
+from flashgym.display.keyboard import Wheel
 from flashgym.errors import Error
 from flashgym.web.workers import Worker
 
@@ -23,6 +24,7 @@ class _Message(BaseModel):
 
     keys: list[str] | None = Field(None, max_length=64)
     pointer: tuple[FiniteFloat, FiniteFloat] | None = None
+    wheel: FiniteFloat = 0  # notches, upwards
     paused: bool | None = None
     seen: bool = False
     command: str | None = None
@@ -51,6 +53,7 @@ class Stream:
         self._socket, self._worker, self._command = socket, worker, command
         self._down: list[str] = []
         self._tapped: set[str] = set()
+        self._wheel = Wheel()
         self._pointer: tuple[float, float] | None = None
         self._is_paused, self._is_stale, self._unseen = True, True, 0
 
@@ -74,6 +77,7 @@ class Stream:
                 raise Error("The page sent a message that makes no sense here.") from None
             self._unseen = max(self._unseen - message.seen, 0)
             self._pointer = message.pointer or self._pointer
+            self._wheel.turn(0 if self._is_paused else message.wheel)
             if message.keys is not None:
                 self._down = message.keys
                 self._tapped |= set() if self._is_paused else set(message.keys)
@@ -97,7 +101,7 @@ class Stream:
             due = max(due + (frames or 1) / rate, now - _CATCH_UP / rate)
             was_stale, self._is_stale = self._is_stale, False
             if frames or was_stale:
-                keys, self._tapped = [*self._down, *self._tapped], set()
+                keys, self._tapped = [*self._down, *self._tapped, *self._wheel.keys()], set()
                 picture, rate = await self._worker.ask("play", keys, self._pointer, frames)
                 if picture and self._unseen < _UNSEEN:
                     self._unseen += 1

@@ -59,7 +59,7 @@ class Studio(PlaySession):
     def do_first_screen(self, _: dict[str, Any]) -> None:
         """Play with no start script and no ending."""
         found = self._found
-        self._open(FoundGame(found.name, found.manifest.bare(), found.path))
+        self._open(found.with_manifest(found.manifest.bare()))
 
     def do_restart(self, _: dict[str, Any]) -> None:
         """Start a new episode, and a new search."""

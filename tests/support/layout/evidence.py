@@ -7,12 +7,12 @@ from support.layout import lookups, ops
 from support.layout.listing import written
 from support.layout.patterns import Witness, compiled, definitions
 from support.layout.ruffle import ruffle
-from support.layout.witnesses import avm1, avm2, display, events, player, render, rust
+from support.layout.witnesses import avm1, avm2, display, events, fonts, player, render, rust
 
 _NAME = re.compile(r"\b[A-Z]\w*\.\w+")
 _WITNESSES = [
     Witness(*each)
-    for module in (avm1, avm2, display, events, player, render, rust)
+    for module in (avm1, avm2, display, events, fonts, player, render, rust)
     for each in module.WITNESSES
 ]
 DEFINED = [

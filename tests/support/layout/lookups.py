@@ -30,7 +30,9 @@ KEY_CODES = {
     "ArrowDown": 40,
     "Insert": 45,
     "Delete": 46,
-    **{f"F{number}": 111 + number for number in range(1, 13)},
+    **{f"F{number}": 111 + number for number in range(1, 16)},
+    "NumLock": 144,
+    "ScrollLock": 145,
 }
 MATH_FUNCTIONS = [
     *("abs", "acos", "asin", "atan", "ceil", "cos", "exp", "floor", "log", "round"),

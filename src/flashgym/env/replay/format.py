@@ -21,7 +21,17 @@ MAX_SIZE = 256 << 20  # unpacked
 
 
 CallName = Literal[
-    "advance", "hold", "leave", "point", "reseed", "run_frame", "type", "write", "write_seed"
+    "advance",
+    "choose",
+    "hold",
+    "leave",
+    "point",
+    "reseed",
+    "run_frame",
+    "scroll",
+    "type",
+    "write",
+    "write_seed",
 ]
 
 

@@ -5,10 +5,12 @@ import re
 from pathlib import Path
 from typing import Protocol
 
+from flashgym._util.folders import write_atomically
 from flashgym.consoles import installed
 from flashgym.env.replay.format import SUFFIX, Replay
 from flashgym.env.replay.playback import Playback, check_game
 from flashgym.errors import Error, suggest
+from flashgym.flash.files import read_game_file
 from flashgym.library import catalog, store
 from flashgym.library.games import FoundGame, GameName, find_game
 from flashgym.machine import Machine
@@ -32,17 +34,18 @@ def find_recorded_game(recorded: ReplayOrRun, name: str, game: GameName | None) 
     file = recorded.manifest.game.file
     integration = installed.integrations().get(recorded.manifest.id or "")
     folder = Path(integration) if integration else catalog.FOLDER
+    stands_for = None
     if game is not None:
         found = find_game(game)
-        path, folder = found.path, found.folder or folder
+        path, folder, stands_for = found.path, found.folder or folder, found.stands_for
     elif entry := store.by_hash(recorded.sha256, recorded.manifest.id):
-        path = entry.path
+        path, stands_for = entry.path, entry.stands_for
     elif not (path := folder / Path(file).name).is_file() and recorded.manifest.has_file:
         raise Error(
             f"This needs the file {file} (SHA-256 {recorded.sha256})."
-            " Import it with `flashgym games import`, or name it with --game."
+            f" {catalog.how_to_get(recorded.manifest.id, file)} Or name it with --game."
         )
-    return FoundGame(name, recorded.manifest, path, folder)
+    return FoundGame(name, recorded.manifest, path, folder, stands_for=stands_for)
 
 
 def start_game_of(replay: Replay, game: GameName | None = None) -> Machine:
@@ -69,6 +72,18 @@ def save_state(playback: Playback, name: str) -> None:
         where = f"Delete {path}" if path.exists() else "Remove it from the manifest"
         raise Error(f"This game has a state {name!r} already. {where}, or choose another name.")
     replay.save(path)
+
+
+def export_saves(machine: Machine, folder: Path) -> list[Path]:
+    """Write a game's saves into a folder as .sol files, and return their paths."""
+    if not (files := {folder / name: data for name, data in machine.saves().items()}):
+        raise Error("The game has saved nothing by then.")
+    for path, data in files.items():
+        if path.exists() and read_game_file(path) != data:
+            raise Error(f"{path} holds another save. Choose another folder.")
+    for path, data in files.items():
+        write_atomically(path, data)
+    return list(files)
 
 
 def find_state(state: object, machine: Machine, other_names: list[str]) -> Replay:

@@ -1,12 +1,11 @@
 """The imports that stand for the window and its document. Most have nothing to do."""
 
 from typing import Any
+from urllib.parse import urljoin
 
 from flashgym.flash.browser.binding import Text, imports
 from flashgym.flash.browser.objects import JsException, JsObject
 from flashgym.flash.browser.page import Page
-
-MAX_STORAGE = 16 << 20
 
 
 @imports(
@@ -108,9 +107,14 @@ def language(page: Page) -> Text:
     return "en-US"
 
 
-@imports("<Location>::href", "<Node>::base_uri")
+@imports("<Location>::href")
 def url(page: Page) -> Text:
     return page.settings.url
+
+
+@imports("<Node>::base_uri")
+def folder_url(page: Page) -> Text:
+    return urljoin(page.settings.url, ".")  # or a request for "" would get the movie itself
 
 
 @imports("<Location>::protocol")
@@ -122,21 +126,3 @@ def protocol(page: Page) -> Text:
 def set_style(page: Page, _style: Any, name: str, value: str) -> None:
     if name == "cursor":
         page.js.cursor = value
-
-
-@imports("<Storage>::get")
-def read_storage(page: Page, _storage: Any, key: str) -> Text:
-    return page.js.storage.get(key)
-
-
-@imports("<Storage>::set")
-def write_storage(page: Page, _storage: Any, key: str, value: str) -> None:
-    others = (len(name) + len(text) for name, text in page.js.storage.items() if name != key)
-    if sum(others) + len(key) + len(value) > MAX_STORAGE:
-        raise JsException("the storage is full")
-    page.js.storage[key] = value
-
-
-@imports("<Storage>::delete")
-def delete_storage(page: Page, _storage: Any, key: str) -> None:
-    page.js.storage.pop(key, None)

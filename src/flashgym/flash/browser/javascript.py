@@ -155,6 +155,11 @@ def push(page: Page, array: list[Any], value: Any) -> int:
     return len(array)
 
 
+@imports("<Array<_>>::set")
+def move_into_array(page: Page, array: list[Any], index: int, value: int) -> None:
+    array[index : index + 1] = [page.js.take(value)]
+
+
 @imports("<Array<_>>::length", "<Uint8Array>::length")
 def length(page: Page, sequence: Any) -> int:
     return len(sequence)

@@ -46,6 +46,14 @@ class Resolver:
     rejects: bool
 
 
+@dataclass(frozen=True)
+class ContextMenu:
+    """An open context menu. Its items are the game's captions, each with whether it is enabled."""
+
+    opened_at: tuple[float, float]
+    items: tuple[tuple[str, bool], ...]
+
+
 @dataclass
 class JsState:
     """The page's mutable state: the table of handles, the task queue, storage and the cursor."""
@@ -54,7 +62,14 @@ class JsState:
     free_handles: list[int] = field(default_factory=list)
     tasks: deque[tuple[Closure, Any]] = field(default_factory=deque)
     storage: dict[str, str] = field(default_factory=dict)
+    saves: dict[str, str] = field(default_factory=dict)  # by name, until the game opens them
     cursor: str = "auto"
+    menu: ContextMenu | None = None
+    is_menu_click: bool = False  # the left button went down while a menu was open
+    repeating: tuple[str, float] | None = None  # the last key pressed, and when it next repeats
+    link: str | None = None  # to a movie, which takes this one's place after the frame
+    self_loads: tuple[float, ...] = ()  # when the movie last asked for its own address
+    fonts: dict[int, int] = field(default_factory=dict)  # by letter, where the engine has one
 
     def add(self, value: Any) -> int:
         """Store a value, and return its new handle."""

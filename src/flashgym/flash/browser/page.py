@@ -12,6 +12,7 @@ from flashgym.flash.browser.objects import Closure, JsState
 from flashgym.flash.browser.traces import MAX_TRACED_TEXT, Traces
 from flashgym.flash.engine.images import MemoryImage
 from flashgym.flash.engine.instance import Instance
+from flashgym.flash.engine.layout import control
 from flashgym.flash.package import Package
 from flashgym.flash.problems import ProblemLog
 
@@ -22,11 +23,14 @@ MAX_RETRIES_A_FRAME = 20  # for one address: some games ask again as soon as a r
 
 @dataclass(frozen=True)
 class PageSettings:
-    """How the page embeds the movie: its URL, its flashvars and any frame rate override."""
+    """How the page embeds the movie. These are the keys of a manifest's `[flash]` table."""
 
     url: str = "http://localhost/game.swf"
     flashvars: dict[str, str] = field(default_factory=dict)
     frame_rate: float | None = None
+    player_version: int | None = None
+    key_repeat: bool = False
+    answer_services: bool = False
 
 
 class Page:
@@ -49,6 +53,11 @@ class Page:
                 "measure_mp3": self._measure_mp3,
             }
         )
+
+    @property
+    def time(self) -> float:
+        """The game's time in milliseconds."""
+        return self.instance.memory.double(control.CLOCK)
 
     def pass_string(self, text: str) -> tuple[int, int]:
         """Copy a string into newly allocated engine memory, and return its address and length."""

@@ -1,11 +1,12 @@
 """Start Ruffle's player on a page, as its JavaScript loader would, and load the movie."""
 
 import functools
+from urllib.parse import unquote, urlsplit
 
 from flashgym.errors import Error, GameCrash
 
-# Importing the first three registers their functions in IMPORTS.
-from flashgym.flash.browser import document, javascript, network  # noqa: F401
+# Importing the first five registers their functions in IMPORTS.
+from flashgym.flash.browser import document, javascript, network, storage, text  # noqa: F401
 from flashgym.flash.browser.binding import IMPORTS
 from flashgym.flash.browser.objects import JsObject
 from flashgym.flash.browser.page import Page
@@ -39,6 +40,10 @@ def _build_player(page: Page) -> int:
         call[f"ruffleinstancebuilder_set{option}"](builder, *page.pass_string(value))
     if page.settings.frame_rate:
         call["ruffleinstancebuilder_setFrameRate"](builder, 1, page.settings.frame_rate)
+    if page.settings.player_version:
+        call["ruffleinstancebuilder_setPlayerVersion"](builder, page.settings.player_version)
+    if page.settings.answer_services:  # Ruffle's rules would block one of them
+        call["ruffleinstancebuilder_setCompatibilityRules"](builder, False)
     elements = js.add(JsObject()), js.add(JsObject())
     built = js.take(call["ruffleinstancebuilder_build"](builder, *elements))
     page.run_tasks()
@@ -55,7 +60,7 @@ def _load_movie(page: Page, handle: int) -> None:
         handle,
         js.add(page.package.movie.data),
         js.add(JsObject(dict(page.settings.flashvars))),
-        *page.pass_string(page.settings.url.rpartition("/")[2]),
+        *page.pass_string(unquote(urlsplit(page.settings.url).path.rpartition("/")[2])),
     )
     error, has_failed = memory.read(control.REPLY, 8).cast("I")
     if has_failed:

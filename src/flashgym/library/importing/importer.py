@@ -6,9 +6,13 @@ import itertools
 import re
 import sqlite3
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple, TypeAlias
+
+import tomli_w
 
 from flashgym._util.folders import write_atomically
 from flashgym.consoles import installed
@@ -20,16 +24,19 @@ from flashgym.consoles.cartridges import (
     open_cartridge,
 )
 from flashgym.errors import Error
+from flashgym.flash.files import Archive, read_game_file
 from flashgym.flash.movie import Movie
-from flashgym.flash.package import ZIP, NoMovie, open_package, read_game_file
+from flashgym.flash.package import ZIP, NoMovie, open_package
 from flashgym.library import catalog, index, integrations, store
 from flashgym.library.importing.sources import Source, find_sources
 from flashgym.library.listing import find_listed
 from flashgym.library.side_files import TooManySideFiles, read_side_files
+from flashgym.library.zips import Tables, describe_zip, plain_manifest
 from flashgym.task.manifest import GameFile, Manifest
 from flashgym.task.manifest_files import parse_manifest, read_manifest
 
 Status = Literal["imported", "already there", "failed", "not a game"]
+DRAFT_NAME = "draft.toml"
 
 
 @dataclass(frozen=True)
@@ -44,10 +51,22 @@ class ImportResult:
     error: str | None = None
     side_files: int = 0
     note: str | None = None
+    resembles: str | None = None  # the shipped game that it is a copy or a version of
 
 
-def import_games(given: str | Path) -> list[ImportResult]:
-    return [import_source(source) for source in find_sources(str(given))]
+class Likeness(NamedTuple):
+    """The shipped game that a movie resembles."""
+
+    id: str
+    file: bytes  # the movie that does, which may have been inside the one given
+    difference: str | None  # None if it plays alike
+
+
+Recogniser: TypeAlias = Callable[[Movie, bytes], Likeness | None]
+
+
+def import_games(given: str | Path, recognise: Recogniser | None = None) -> list[ImportResult]:
+    return [import_source(source, None, recognise) for source in find_sources(str(given))]
 
 
 def wanted_file(name: str) -> GameFile:
@@ -60,27 +79,15 @@ def wanted_file(name: str) -> GameFile:
     raise Error(f"{game_id} has been imported already.")
 
 
-def import_source(source: Source, wanted: GameFile | None = None) -> ImportResult:
-    """Import one source, reporting any `Error` in the result. `wanted` has the hashes to expect."""
+def import_source(
+    source: Source, wanted: GameFile | None = None, recognise: Recogniser | None = None
+) -> ImportResult:
+    """Import one source, reporting any `Error` in the result.
+
+    `wanted` has the hashes to expect. `recognise` compares an unknown movie with the shipped games.
+    """
     try:
-        manifest, name, files, note = None, source.name, {}, None
-        if source.manifest:
-            described = read_manifest(source.manifest)
-            manifest, name = source.manifest.read_bytes(), name + Path(described.game.file).suffix
-            folder = source.manifest.parent
-            files = {each: read_game_file(folder / each) for each in start_files(described)}
-        if source.symbols:
-            files["game.sym"] = read_game_file(source.symbols)
-        data, side_files = source.read(), {}
-        if source.owns_folder and not (data.startswith(ZIP) or is_cartridge(name)):
-            try:
-                side_files = read_side_files(source.owns_folder)
-            except TooManySideFiles as error:
-                if manifest:
-                    raise
-                note = f"It was imported alone. {error}"  # as from a folder of downloads
-        outcome = add_game(source.label, name, data, manifest, wanted, files, side_files)
-        return dataclasses.replace(outcome, note=outcome.note or note)
+        return _import(source, wanted, recognise)
     except (NoMovie, NoCartridge) as error:
         return ImportResult(
             source.label, "not a game" if source.is_guess else "failed", error=str(error)
@@ -89,13 +96,115 @@ def import_source(source: Source, wanted: GameFile | None = None) -> ImportResul
         return ImportResult(source.label, "failed", error=str(error))
 
 
+def _import(source: Source, wanted: GameFile | None, recognise: Recogniser | None) -> ImportResult:
+    manifest, name, files, note, data = None, source.name, {}, None, source.read()
+    is_zip, likeness = data.startswith(ZIP), None
+    if source.manifest:
+        described = read_manifest(source.manifest)
+        manifest, name = source.manifest.read_bytes(), name + Path(described.game.file).suffix
+        folder = source.manifest.parent
+        files = {each: read_game_file(folder / each) for each in start_files(described)}
+    elif not is_cartridge(name):
+        tables = _describe_zip(source, data) if is_zip else {}
+        if tables:
+            name = f"{tables['title']}.zip" if tables.get("title") else name
+            manifest = tomli_w.dumps(
+                plain_manifest("game.zip", tables | {"made_by": "importer"})
+            ).encode()
+        package = open_package(data, source.label, Path(), tables.get("game", {}).get("movie"))
+        if recognise and not catalog.ids_for_hashes(package.sha256):
+            likeness = recognise(package.movie, package.movie_file)
+    if likeness and not likeness.difference:
+        return _add_copy(source.label, name, likeness, wanted)
+    if source.symbols:
+        files["game.sym"] = read_game_file(source.symbols)
+    side_files = {}
+    if source.owns_folder and not (is_zip or is_cartridge(name)):
+        try:
+            side_files = read_side_files(source.owns_folder)
+            side_files |= {source.owns_folder.name: data} if source.is_loaded_again else {}
+        except TooManySideFiles as error:
+            if manifest:
+                raise
+            note = f"It was imported alone. {error}"  # as from a folder of downloads
+    outcome = add_game(source.label, name, data, manifest, wanted, files, side_files)
+    note = outcome.note or note or (likeness and _offer_draft(outcome, likeness))
+    return dataclasses.replace(outcome, note=note, resembles=likeness and likeness.id)
+
+
+def _describe_zip(source: Source, data: bytes) -> Tables:
+    archive = Archive(BytesIO(data), source.label)
+    try:
+        return describe_zip(archive, source.details)
+    except Error as cause:
+        raise Error(f"{source.label}: {cause}") from None
+
+
+def _manifest_for_copy(game_id: str, sha256: str, heading: str) -> bytes:
+    """Return the text of a shipped manifest for another file, without its id and source."""
+    text = catalog.manifest_path(game_id).read_text("utf-8")
+    text = re.sub(r"(?ms)^id = .*?\n|^\[source\]\n.*?\n\n", "", text)
+    text = re.sub(r"(?m)^sha256 = .*", f'sha256 = "{sha256}"', text)
+    return f"# {heading}\n{text}".encode()
+
+
+def _offer_draft(outcome: ImportResult, likeness: Likeness) -> str:
+    """Put the manifest of the game that an import resembles beside it, and say so."""
+    entry, verdict = (
+        store.by_id(outcome.id or ""),
+        f"It resembles {likeness.id}, but {likeness.difference}.",
+    )
+    assert entry
+    if not (path := entry.folder / DRAFT_NAME).exists():
+        write_atomically(path, _manifest_for_copy(likeness.id, entry.sha256, verdict))
+    return f"{verdict} To try its task, correct {path} and rename it to {index.MANIFEST_NAME}."
+
+
+def _own_manifest_of_copy(game_id: str, sha256: str) -> bytes:
+    return _manifest_for_copy(game_id, sha256, f"This file plays as that of {game_id} does.")
+
+
+def _add_copy(label: str, name: str, likeness: Likeness, wanted: GameFile | None) -> ImportResult:
+    """Add a file that plays as a shipped task does: as that task, unless that has a file."""
+    game_id, data = likeness.id, likeness.file
+    original = catalog.shipped_manifest(game_id).game.sha256[0]
+    found = dataclasses.replace(_identify(label, "game.swf", data, None), stands_for=original)
+    if wanted and original not in wanted.hashes:
+        raise Error(f"{label} is a copy of {game_id}, and not the game that was asked for.")
+    if found.sha256 == original:
+        return add_game(label, "game.swf", data, None)
+    with index.for_writing() as database:
+        holder = next(iter(store.select(database, "WHERE id = ?", game_id)), None)
+        if not holder:
+            _IncomingGame(found, data, {}).add_task(database, game_id)
+    note = f"It is another copy of {game_id}, and that task's recorded play goes the same on it."
+    if holder and holder.sha256 != found.sha256:
+        outcome = add_game(label, name, data, _own_manifest_of_copy(game_id, found.sha256))
+    else:
+        outcome = ImportResult(
+            label, "already there" if holder else "imported", game_id, found.sha256, True
+        )
+    return dataclasses.replace(outcome, note=note, resembles=game_id)
+
+
+def _free_id(database: sqlite3.Connection, game_id: str) -> None:
+    """If a copy has a shipped task's id, give it one of its own, since the original has come."""
+    for entry in store.select(database, "WHERE id = ? AND stands_for IS NOT NULL", game_id):
+        if not (path := entry.folder / index.MANIFEST_NAME).exists():
+            write_atomically(path, _own_manifest_of_copy(game_id, entry.sha256))
+        row = index.choose_id(database, game_id, entry.sha256), game_id
+        database.execute("UPDATE tasks SET id = ?, stands_for = NULL WHERE id = ?", row)
+
+
 def start_files(manifest: Manifest) -> list[str]:
-    """Return the state and replay files that a manifest starts from, which must travel with it."""
-    names = {start.file for start in (manifest.start, *manifest.states.values()) if start.file}
+    """Return the files that a manifest starts from, which must travel with it."""
+    names = {name for start in (manifest.start, *manifest.states.values()) for name in start.files}
     for name in names:
-        if not re.fullmatch(r"([\w -][\w. -]*/)*[\w. -]+\.(state|replay)", name, re.IGNORECASE):
+        if not re.fullmatch(
+            r"([\w -][\w. -]*/)*[\w. %-]+\.(state|replay|sol)", name, re.IGNORECASE
+        ):
             raise Error(
-                f"To be imported, {name} must be a .state or .replay in the manifest's folder."
+                f"To be imported, {name} must be a .state, .replay or .sol beside the manifest."
             )
     return sorted(names)
 
@@ -212,6 +321,7 @@ def add_game(
     with index.for_writing() as database:
         tasks = store.select(database, "WHERE sha256 = ? ORDER BY copy", sha256)
         if is_new := bool(known_ids) and not any(each.id in known_ids for each in tasks):
+            _free_id(database, known_ids[0])
             tasks.insert(0, bare.add_task(database, known_ids[0]))
         if entry := next((each for each in tasks if incoming.fits(database, each)), None):
             is_new |= incoming.write_missing(database, entry)
@@ -220,13 +330,18 @@ def add_game(
             entry, is_new = incoming.add_task(database, game_id), True
             if own_id and game_id != own_id:
                 note = f"Its own id, {own_id}, belongs to another task."
-    has_manifest = entry.id in known_ids or entry.manifest_path.exists()
+    has_task = manifest.made_by != "importer" if manifest else entry.manifest_path.exists()
+    has_manifest = entry.id in known_ids or has_task
     status: Status = "imported" if is_new else "already there"
     return ImportResult(label, status, entry.id, sha256, has_manifest, None, len(side_files), note)
 
 
 def _id_from_name(name: str, kind: str) -> str:
-    plain = unicodedata.normalize("NFKD", Path(name).stem).encode("ascii", "ignore").decode()
+    plain = (
+        unicodedata.normalize("NFKD", name.rpartition(".")[0] or name)
+        .encode("ascii", "ignore")
+        .decode()
+    )
     stem = "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", plain))[:60]
     return f"{kind}/{stem or 'Game'}-v0"
 

@@ -13,8 +13,8 @@ from flashgym._util.parsing import MAX_TEXT_SIZE, parse_stored
 from flashgym._util.progress import Report
 from flashgym._util.schema import Count, Schema, Sha256
 from flashgym.errors import Error, suggest
+from flashgym.flash.files import read_game_file
 from flashgym.flash.movie import MAX_FILE_SIZE
-from flashgym.flash.package import read_game_file
 from flashgym.library import store
 from flashgym.library.importing.downloads import download
 from flashgym.library.importing.importer import ImportResult, add_game, start_files

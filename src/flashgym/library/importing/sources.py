@@ -4,22 +4,29 @@ import contextlib
 import dataclasses
 import functools
 import io
+import itertools
 import os
 import posixpath
-import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from flashgym._util.folders import named_in
 from flashgym.consoles import cartridges
 from flashgym.errors import Error
+from flashgym.flash.files import Archive, read_game_file, without_query
 from flashgym.flash.movie import MAX_FILE_SIZE, SIGNATURES
-from flashgym.flash.package import ZIP, Archive, main_movies, read_game_file
+from flashgym.flash.package import ZIP, loader_in
+from flashgym.flash.parts import find_main_movie, has_main_name, outermost_movies, words_in
+from flashgym.library.importing import flashpoint
 from flashgym.library.importing.downloads import download, is_url
+from flashgym.library.importing.packing import pack, pack_files
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.machines import symbols_beside
+from flashgym.library.side_files import MAX_COUNT, files_below
+from flashgym.library.zips import CONTENT, DETAILS_NAMES, flashpoint_folders
 from flashgym.task.manifest_files import read_manifest
 
 _GUESSES = (".zip", ".exe", ".md", ".bin")  # suffixes that other files have too
@@ -39,6 +46,14 @@ class Source:
     symbols: Path | None = None
     owns_folder: Path | None = None
     """The game's path, if the files beside it are its side files."""
+    is_loaded_again: bool = False
+    """Whether those lead back to it, so that it must be among them under its own name."""
+    details: Mapping[str, Any] | None = None
+    """What Flashpoint's database says of it."""
+
+    def matches(self, text: str) -> bool:
+        """Return whether a text is in its name, or in its title or tags in Flashpoint."""
+        return text.casefold() in f"{self.name} {(self.details or {}).get('tags')}".casefold()
 
 
 def find_sources(given: str) -> Iterator[Source]:
@@ -55,20 +70,74 @@ def find_sources(given: str) -> Iterator[Source]:
 
 
 def _in_folder(root: Path) -> Iterator[Source]:
-    described_files: set[Path | None] = set()
+    taken: set[Path | None] = set()
     for folder, folders, names in os.walk(root):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files = [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+        manifests = [file for file in files if file.name.lower() == MANIFEST_NAME]
+        if not manifests and (whole := _from_flashpoint(Path(folder), folders)) is not None:
+            folders.clear()
+            yield from whole
+            continue
         games = [
-            each for each in files if each.suffix.lower() in _SUFFIXES or _starts_like_a_movie(each)
+            each
+            for each in files
+            if each not in taken
+            and (each.suffix.lower() in _SUFFIXES or _starts_like_a_movie(each))
         ]
-        if manifests := [file for file in files if file.name.lower() == MANIFEST_NAME]:
-            yield (described := _from_manifest(manifests[0]))
-            described_files.add(described.owns_folder)
-        owner = None if manifests else _find_owner(games)
+        loader, parts = _find_loader(Path(folder)) if games or manifests else (None, set())
+        owner = None if manifests else loader or _find_owner(games)
+        if manifests:
+            described = _from_manifest(manifests[0])
+            yield dataclasses.replace(described, is_loaded_again=described.owns_folder in parts)
+            taken |= {described.owns_folder, loader}
+        taken |= parts - {owner}
         for file in games:
-            if file not in described_files:
-                yield from _from_file(file, file.suffix.lower() in _GUESSES, file == owner)
+            if file not in taken:
+                for source in _from_file(file, file.suffix.lower() in _GUESSES, file == owner):
+                    is_nameless = file == loader and has_main_name(file.name)
+                    name = f"{file.absolute().parent.name}.swf" if is_nameless else source.name
+                    yield dataclasses.replace(source, name=name, is_loaded_again=file in parts)
+
+
+def _from_flashpoint(folder: Path, folders: list[str]) -> list[Source] | None:
+    """Return the games of Flashpoint's installation, curation or unpacked zip; or None."""
+    if "Data" in folders and (folder / flashpoint.DATABASE).is_file():
+        return [
+            Source(
+                f"{game.details['title']} in {folder}",
+                f"{game.details['title']}.zip",
+                game.read,
+                details=game.details,
+            )
+            for game in flashpoint.installed_games(folder)
+        ]
+    if CONTENT[:-1] in folders:
+        inside = itertools.islice(files_below(folder / CONTENT), MAX_COUNT)
+        if flashpoint_folders(each.relative_to(folder).as_posix() for each in inside) == [""]:
+            return [
+                Source(str(folder), f"{folder.absolute().name}.zip", lambda: _pack_curation(folder))
+            ]
+    return None
+
+
+def _pack_curation(folder: Path) -> bytes:
+    """Return a zip of a curation's details and content, without its owner's other files."""
+    paths = [each for each in folder.iterdir() if each.name.lower() in DETAILS_NAMES]
+    return pack_files(folder, [*paths, *files_below(folder / CONTENT)])
+
+
+def _find_loader(folder: Path) -> tuple[Path | None, set[Path]]:
+    """Return the movie in a folder that loads the others, if there is one, and its parts."""
+    paths = list(itertools.islice(files_below(folder), MAX_COUNT + 1))
+    sizes = {each.relative_to(folder).as_posix(): each.stat().st_size for each in paths}
+    with contextlib.suppress(Error):  # to be reported when that file is imported
+        main = len(paths) <= MAX_COUNT and find_main_movie(
+            sizes, lambda name: words_in(read_game_file(folder / name))
+        )
+        if main and "/" not in main.name:
+            return folder / main.name, {folder / each for each in main.parts}
+    return None, set()
 
 
 def _find_owner(games: list[Path]) -> Path | None:
@@ -79,7 +148,7 @@ def _find_owner(games: list[Path]) -> Path | None:
     by_name = {
         each.name: each for each in movies or games if movies or each.suffix.lower() == ".exe"
     }
-    mains = main_movies(list(by_name))
+    mains = outermost_movies(list(by_name))
     return by_name[mains[0]] if len(mains) == 1 else None
 
 
@@ -116,7 +185,7 @@ def _symbols_of(path: Path) -> Path | None:
 def _from_file(path: Path, is_guess: bool, owns_folder: bool = False) -> Iterator[Source]:
     source = Source(
         str(path),
-        path.name,
+        without_query(path.name),
         lambda: read_game_file(path),
         None,
         is_guess,
@@ -148,20 +217,34 @@ def _members(source: Source, file: Path | io.BytesIO) -> Iterator[Source]:
     except Error:
         yield source
         return
-    mains = archive.main_movies()
+    if curations := flashpoint_folders(archive.names()):
+        yield from (
+            [source]
+            if len(curations) == 1
+            else (_folder_in(archive, each, source) for each in curations)
+        )
+        return
+    mains = outermost_movies(archive.movies())
     if not mains and (inside := list(filter(cartridges.is_cartridge, archive.names()))):
         for name in inside:
             yield Source(
                 f"{name} in {source.label}",
                 posixpath.basename(name),
-                functools.partial(archive.read_member, name),
+                functools.partial(archive.read, name),
                 is_guess=name.lower().endswith(_GUESSES),
             )
         return
     if len(mains) < 2:
         yield source
         return
+    loader = None
+    with contextlib.suppress(Error):  # to be reported when that member is imported
+        loader = loader_in(archive)
+    if loader:
+        yield source
     for name in archive.movies():
+        if loader and (name in {loader.name, *loader.parts} or name not in mains):
+            continue
         folder = posixpath.dirname(name)
         owners = [
             main for main in mains if folder and name.startswith(posixpath.dirname(main) + "/")
@@ -170,30 +253,21 @@ def _members(source: Source, file: Path | io.BytesIO) -> Iterator[Source]:
             yield Source(
                 f"{name} in {source.label}",
                 posixpath.basename(name),
-                functools.partial(archive.read_member, name),
+                functools.partial(archive.read, name),
             )
         elif owners == [name]:
-            yield Source(
-                f"{folder} in {source.label}",
-                posixpath.basename(folder) + ".zip",
-                functools.partial(_repack, archive, name),
-            )
+            yield _folder_in(archive, f"{folder}/", source)
 
 
-def _repack(archive: Archive, movie: str) -> bytes:
-    """Return a zip of a movie's folder in an archive, or just the movie if it is alone there."""
-    prefix, data = posixpath.dirname(movie) + "/", io.BytesIO()
-    names = [name for name in archive.names() if name.startswith(prefix)]
-    if names == [movie]:
-        return archive.read_member(movie)
-    with zipfile.ZipFile(data, "w") as packed:
-        for name in names:
-            # With no date and no compression, the same files always give the same hash.
-            member = zipfile.ZipInfo(name.removeprefix(prefix))
-            member.create_system = 0
-            packed.writestr(member, archive.read_member(name))
-            if data.tell() > MAX_FILE_SIZE:
-                raise Error(
-                    f"{prefix} is larger than the limit of {MAX_FILE_SIZE >> 20} MB for a game."
-                )
-    return data.getvalue()
+def _folder_in(archive: Archive, prefix: str, source: Source) -> Source:
+    """Return a folder of an archive as a zip of its own, or just its movie if that is alone."""
+
+    def read() -> bytes:
+        names = [name for name in archive.names() if name.startswith(prefix)]
+        if len(names) == 1:
+            return archive.read(names[0])
+        return pack(((name.removeprefix(prefix), archive.read(name)) for name in names), prefix)
+
+    return Source(
+        f"{prefix[:-1]} in {source.label}", posixpath.basename(prefix[:-1]) + ".zip", read
+    )

@@ -2,8 +2,9 @@
 // It runs only while the canvas has the focus.
 import { $, note } from "./site.js";
 
-const MOUSE = ["MouseLeft", "MouseMiddle", "MouseRight"];
-const keyName = ({ code }) => code.replace(/^(Key|Digit|Numpad)|(?<=Shift|Control|Alt)(Left|Right)$/, "");
+const MOUSE = ["MouseLeft", "MouseRight", "MouseMiddle"]; // by their bits in event.buttons
+const NOTCH = [100, 3, 1]; // in pixels, lines and pages
+const keyName = ({ code }) => code.replace(/^(Key|Digit)|(?<=Shift|Control|Alt)(Left|Right)$/, "");
 
 function download({ file, data }) {
   const bytes = Uint8Array.from(atob(data), (each) => each.charCodeAt(0));
@@ -15,7 +16,7 @@ export function openPlayer(onMessage) {
   const canvas = $("canvas"), curtain = $(".curtain"), down = new Set();
   const socket = new WebSocket(location.origin.replace("http", "ws") + $(".player").dataset.address);
   const send = (message) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
-  let size, failure = "The connection is closed. Reload the page.", drawing = Promise.resolve();
+  let size, isWaking = false, failure = "The connection is closed. Reload the page.", drawing = Promise.resolve();
 
   async function draw(blob) {
     const picture = await createImageBitmap(blob);
@@ -49,10 +50,7 @@ export function openPlayer(onMessage) {
   };
   socket.onclose = () => Object.assign(curtain, { textContent: failure, className: "curtain" });
 
-  function press(name, isDown, pointer) {
-    isDown ? down.add(name) : down.delete(name);
-    send({ keys: [...down], pointer });
-  }
+  const hold = (name, isDown) => (isDown ? down.add(name) : down.delete(name));
 
   function place({ offsetX, offsetY }) {
     if (!size) return undefined;
@@ -62,18 +60,29 @@ export function openPlayer(onMessage) {
   }
 
   canvas.onkeydown = canvas.onkeyup = (event) => {
-    if (/^(Tab|F\d+)$/.test(event.key) || event.metaKey) return;
+    // F6 is left to the browser, so that the keyboard can still leave the game.
+    const isDown = event.type === "keydown", isBrowsers = /^F(5|6|11|12)$/.test(event.key) && !event.shiftKey;
+    if (isDown && (isBrowsers || event.metaKey)) return;
     event.preventDefault();
-    if (!event.repeat) press(keyName(event), event.type === "keydown");
+    hold(keyName(event), isDown);
+    if (!event.repeat) send({ keys: [...down] });
   };
-  canvas.onpointerdown = (event) => {
-    canvas.setPointerCapture(event.pointerId);
-    // The click that wakes the game is not meant for it.
-    if (document.activeElement === canvas) press(MOUSE[event.button], true, place(event));
-    canvas.focus();
+  // A second button that goes down or up comes as a move.
+  canvas.onpointerdown = canvas.onpointerup = canvas.onpointermove = (event) => {
+    if (event.type === "pointerdown") {
+      canvas.setPointerCapture(event.pointerId);
+      isWaking = document.activeElement !== canvas; // that click is not meant for the game
+      canvas.focus();
+    }
+    isWaking &&= event.buttons > 0;
+    MOUSE.forEach((name, bit) => hold(name, !isWaking && event.buttons >> bit & 1));
+    send({ keys: [...down], pointer: place(event) });
   };
-  canvas.onpointerup = (event) => press(MOUSE[event.button], false, place(event));
-  canvas.onpointermove = (event) => send({ pointer: place(event) });
+  canvas.onwheel = (event) => {
+    if (document.activeElement !== canvas) return;
+    event.preventDefault();
+    send({ wheel: -event.deltaY / NOTCH[event.deltaMode] });
+  };
   canvas.oncontextmenu = (event) => event.preventDefault();
   canvas.onfocus = canvas.onblur = (event) => {
     down.clear();

@@ -123,7 +123,11 @@ WITNESSES = [
         "<MovieClip>::run_local_frame_scripts",
         "if !([a0+{MovieClipData.queued_goto_frame}]h); if ([a0+#]h==[a0+{=MovieClipData.current_frame}]h); ",
     ),
-    ("<Font>::get_glyph_for_char", "<Face>::parse(~); ~; mem::memcpy(~,{Face.SIZE}); "),
+    ("<EditText>::text", "mem::memcpy(~,[a1+{EditTextData.text}],(([a1+#]&2147483647)<<1)); "),
+    (
+        "<EditText>::relayout",
+        "|!([a0+#]b)); if ([a0+{EditTextData.flags}]h&{EditTextFlag.USE_OUTLINES}); ",
+    ),
     ("stage::invalidate", "+{StageData.invalidated}]b=1"),
     ("stage::get_color", "if !(([[[a2+#]+#]+{StageData.background_color}]b&1))"),
     (

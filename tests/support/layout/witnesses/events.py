@@ -28,6 +28,11 @@ WITNESSES = [
         f"[sp+{{event}}]={{PlayerEvent.TextInput}}; [sp+#]=v; {_SENT}",
         "<KeyboardEvent>::key(",
     ),
+    # The page's modes of scrolling are pixels, with the tag 1, and then lines.
+    (_LISTENERS, "case 0; v={MouseWheelDelta.Lines=1-n}; case 1; <WheelEvent>::delta_y"),
+    (_LISTENERS, f"[sp+{{event}}]={{PlayerEvent.MouseWheel}}; ~deltaY~; {_SENT}"),
+    # The page's locations keep their numbers, and the pad's is the last.
+    ("input::web_input_to_ruffle_key_descriptor", "()<{KeyLocation.Numpad=n-1})); [a0+0]q="),
     # The listener of `focusin` is the first of two.
     (
         "<RuffleHandle>::*set_up_focus_management::{closure#0}::{closure#0}::*",

@@ -5,6 +5,10 @@ _UPDATE = "<Player>::set_viewport_dimensions"
 _NULL_AUDIO = "<NullAudioBackend as AudioBackend>::"
 WITNESSES = [
     (
+        "globals::clear_interval",
+        ">([[a1+{=Avm1Activation.context}]+{UpdateContext.timers}]+{Timers.timers},",
+    ),
+    (
         "<Player>::register_device_font",
         "register_device_font([[a0+{Player.gc_arena}]+{GcArena.data}]+{GcRootData.library},[[a0+#]+{GcArena.context}],[a0+{Player.renderer}],",
     ),

@@ -21,6 +21,7 @@ from flashgym.flash.engine.layout import (
     control,
     display,
     events,
+    fonts,
     handles,
     ops,
     player,
@@ -29,7 +30,7 @@ from flashgym.flash.engine.layout import (
     swf,
 )
 
-RUFFLES_MODULES = (avm1, avm2, display, events, ops, player, render, rust)
+RUFFLES_MODULES = (avm1, avm2, display, events, fonts, ops, player, render, rust)
 
 
 @functools.cache

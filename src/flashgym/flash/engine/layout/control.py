@@ -1,7 +1,8 @@
 """The control block, where the patches keep their state, and the limits that they enforce."""
 
 from flashgym.flash.engine.layout.compiled import METHOD_SLOTS, Link
-from flashgym.flash.engine.layout.display import DisplayObject, Face
+from flashgym.flash.engine.layout.display import DisplayObject
+from flashgym.flash.engine.layout.fonts import Face
 from flashgym.flash.engine.layout.handles import NameRecord, PlayingSound
 
 # The control block lies between Ruffle's statics and the heap, so snapshots carry it.
@@ -64,7 +65,8 @@ CLIP_REFERENCES = NAMES + (NameRecord.SIZE << NAME_BITS)  # 1,024 entries of 16 
 MEMBERS, NAMED_CHILDREN, CONSTANTS = (CLIP_REFERENCES + 16384 * n for n in (1, 2, 3))  # likewise
 LIST_CHANGES = CONSTANTS + 16384  # 64 words
 METHOD_KEYS = LIST_CHANGES + 256  # 8 bytes for each slot
-FACE_KEY = METHOD_KEYS + 8 * METHOD_SLOTS  # 8 bytes
+LETTER_FONTS, LETTER_FONTS_SIZE = METHOD_KEYS + 8 * METHOD_SLOTS, 4096  # a letter, and its font
+FACE_KEY = LETTER_FONTS + LETTER_FONTS_SIZE  # 8 bytes
 FACE = FACE_KEY + 8  # the font that was parsed last
 REQUEST = FACE + Face.SIZE + 15 & ~15  # written by Python before a call
 REQUEST_SIZE = 80 * 1024
@@ -74,6 +76,7 @@ REPLY_SIZE = UNSAVED - REPLY
 FIRST_BUDGET = UNSAVED  # instructions that a method interprets before Python first hears of it
 LONG_RUN = UNSAVED + 4  # instructions that one call interprets before its loop is compiled
 LOOP_LEFT_AT = UNSAVED + 8  # a Position
+QUESTIONS = UNSAVED + 12  # the ASKED flags that Python has heard of
 WARNINGS = UNSAVED + 16  # 64 pairs: a place in Ruffle that warns, and how often it has
 PLACES, PLACES_SIZE = WARNINGS + 512, 8192  # the index at which a name was last found in an object
 LINKS = PLACES + PLACES_SIZE
@@ -82,6 +85,9 @@ DESCRIPTION = LINKS + METHOD_SLOTS * Link.SIZE
 # Why the patches stopped the game, and what they told Python that it lacks.
 FAULT_MEMORY, FAULT_ENDLESS_SCRIPT, FAULT_SYSTEM_MEMORY = 1, 2, 3
 LACKS_STAGE_3D, LACKS_SHADERS, LACKS_DISPLACEMENT, LACKS_DEEP_FILTERS, LACKS_FILE_DIALOG = range(5)
+
+# What a game has asked about its surroundings.
+ASKED_SITE, ASKED_VERSION, ASKED_PARENT = 1, 2, 4
 
 # The clock.
 FALLBACK_FRAME_RATE = 12  # for movies that state a rate of 0
@@ -97,6 +103,10 @@ SLAB_SIZE = 65536
 MIN_NEW_OBJECTS = 131072  # between collections
 MAX_LARGE_BYTES = 32 << 20
 MAX_OBSERVERS_GARBAGE = 1 << 20
+
+# Text.
+FIRST_FOREIGN_LETTER = 0xA0  # below it, Ruffle's font lacks only control characters
+RIGHT_TO_LEFT_START, RIGHT_TO_LEFT_END = 0x590, 0x700  # Hebrew and Arabic, not yet shaped
 
 MAX_FILTER_DEPTH = 8
 LONG_LIST = 24  # of children, in which searches are remembered

@@ -116,13 +116,6 @@ class FrameScript:
 
 
 @structure
-class Face:
-    """A parsed font, or NONE for an error."""
-
-    SIZE = 1540
-
-
-@structure
 class ClipEventFlag:
     BUTTON_EVENTS = 1020  # those among its two middle bytes
 
@@ -131,8 +124,15 @@ class ClipEventFlag:
 class EditTextData:
     object_kind = 348  # the tag of `object`: 1 for AVM2
     object = 352
+    text = 588  # it starts as an AvmStringRepr does
     bounds = 784
     autosize_lazy_bounds = 832  # an OptionRectangle
+    flags = 854
+
+
+@structure
+class EditTextFlag:
+    USE_OUTLINES = 256
 
 
 @structure

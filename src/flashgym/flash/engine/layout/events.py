@@ -11,9 +11,20 @@ class PlayerEvent:
     MouseMove = 4
     MouseUp = 5
     MouseLeave = 7
+    MouseWheel = 8
     TextInput = 11
     TextControl = 12
     FocusGained = 14
+
+
+@structure
+class MouseWheelDelta:
+    Lines = 0
+
+
+@structure
+class KeyLocation:
+    Numpad = 3
 
 
 @structure
@@ -29,6 +40,8 @@ class NamedKey:
     End, Home, PageDown, PageUp = 18, 19, 20, 21
     Backspace, Delete, Insert, Escape, Pause = 22, 27, 30, 35, 36
     F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12 = range(42, 54)
+    F13, F14, F15 = range(54, 57)
+    NumLock, ScrollLock = 7, 8
 
 
 @structure

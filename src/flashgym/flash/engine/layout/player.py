@@ -45,9 +45,15 @@ class UpdateContext:
     strings = 68
     library = 148
     root_swf = 156
+    timers = 220
     avm1 = 228
     avm2 = 232
     actions_since_timeout_check = 252
+
+
+@structure
+class Timers:
+    timers = 8  # a Vec
 
 
 @structure

@@ -16,9 +16,9 @@
   (call $apply_pending_layout)
   (call $collect_if_due))
 
-;; The event is a PlayerEvent at REQUEST.
-(func $event (export "event")
-  (drop (call $"<Player>::handle_event" (@get PLAYER) (i32.const REQUEST)))
+;; The event is a PlayerEvent at REQUEST. Returns whether the game has handled it.
+(func $event (export "event") (result i32)
+  (call $"<Player>::handle_event" (@get PLAYER) (i32.const REQUEST))
   (call $apply_pending_layout))
 
 ;; Drawing a frame changes the game in three ways: it sends Event.RENDER, applies scroll
@@ -69,7 +69,9 @@
 (func $note_text_layout (@replace "<EditText>::relayout" $lay_out_text)
   (param $text i32) (param $context i32) (local $is_listed i32)
   (local.set $is_listed (call $is_resizing (local.get $text)))
+  (local.get $text) (call $show_as_seen (local.get $text))
   (call $lay_out_text (local.get $text) (local.get $context))
+  (call $put_text_back)
   (if (i32.gt_u (call $is_resizing (local.get $text)) (local.get $is_listed))
     (then (call $remember (i32.const PENDING_TEXTS) (local.get $text)))))
 

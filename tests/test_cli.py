@@ -29,7 +29,8 @@ def test_the_demo_learns_and_leaves_its_pictures(tmp_path):
 
 def test_a_game_that_is_not_imported_says_how_to_get_it():
     with pytest.raises(
-        flashgym.Error, match=r"multitaskgame.swf \(SHA-256 b8ac4a11.*flashgym games import"
+        flashgym.Error,
+        match=r"multitaskgame.swf \(SHA-256 b8ac4a11.*flashgym games fetch Flash/Multitask-v0",
     ):
         flashgym.make("Flash/Multitask-v0")
     assert listed()["Flash/Multitask-v0"] == "not imported"

@@ -17,7 +17,8 @@ TASKS = golden.list_tasks()
 def test_every_task_has_a_golden_replay_and_none_is_left_over():
     assert {path.stem for path in golden.FOLDER.glob("replays/*")} == TASKS.keys()
     stored = {*golden.FOLDER.glob("replays/*.replay"), *catalog.FOLDER.glob("replays/*")}
-    assert stored == {golden.replay_path(name, game) for name, (game, _) in TASKS.items()}
+    more = {path for game, _ in TASKS.values() for path in golden.more_paths(game)}
+    assert stored == more | {golden.replay_path(name, game) for name, (game, _) in TASKS.items()}
 
 
 @pytest.mark.filterwarnings("ignore::flashgym.CompatibilityWarning")

@@ -11,6 +11,7 @@ from PIL import Image
 
 import flashgym
 from flashgym.display.vnc import VncScreen
+from flashgym.flash.browser.input import BUTTONS
 from support.commands import FLASHGYM, command, report
 
 
@@ -74,3 +75,41 @@ def test_beyond_loopback_a_password_is_needed(game_folder):
     arguments = ["play", game_folder(), "--vnc", 0, "--host", "0.0.0.0"]
     assert "needs --password" in command(*arguments, status=1).stderr
     assert "up to 8" in command(*arguments, "--password", "much too long", status=1).stderr
+
+
+def test_every_key_and_the_wheel_arrive(capsys):
+    screen = VncScreen("", (2, 1), BUTTONS, "127.0.0.1", 0, None)
+    port = int(capsys.readouterr().err.split()[-1])
+
+    def after(*messages):
+        """Send them, and a move of the mouse by which their arrival is known."""
+        place = (screen.pointer or (0, 0))[0] + 1
+        client.sendall(b"".join(messages) + struct.pack(">BBHH", 5, 0, int(place), 0))
+        with screen.changed:
+            assert screen.changed.wait_for(lambda: screen.pointer == (place, 0), 30)
+        return sorted(screen.read_controls().buttons)
+
+    def key(symbol, is_down):
+        return struct.pack(">B?2xI", 4, is_down, symbol)
+
+    keys = {
+        0xFF50: ["Home"], 0xFF57: ["End"], 0xFF55: ["PageUp"], 0xFFBE: ["F1"], 0xFFB8: ["Numpad8"],
+        0xFFAB: ["NumpadAdd"], ord("!"): ["1", "Shift"], 0xFE20: ["Shift", "Tab"], ord("-"): ["-"],
+    }  # fmt: skip
+    with contextlib.closing(screen), socket.create_connection(("127.0.0.1", port), 30) as client:
+        client.sendall(b"RFB 003.008\n\1\1")
+        for symbol, buttons in keys.items():
+            assert (after(key(symbol, True)), after(key(symbol, False))) == (buttons, [])
+        after(key(ord("!"), True))
+        assert after(key(ord("1"), False)) == []  # Shift went up first
+        assert (
+            after(key(0xFFE1, True), key(0xFFC1, True)) == ["F4", "Shift"] and not screen.is_closing
+        )
+        after(key(0xFFE1, False), key(0xFFC1, False))
+        notch = struct.pack(">BB4xBB4x", 5, 16, 5, 0)
+        assert [after(notch, notch), after(), after(), after()] == [
+            ["WheelDown"],
+            [],
+            ["WheelDown"],
+            [],
+        ]

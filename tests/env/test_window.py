@@ -11,6 +11,7 @@ from PIL import ImageGrab
 
 import flashgym
 from support.commands import FLASHGYM, command, report
+from support.games import input_logger, logged
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
 
@@ -76,3 +77,30 @@ def test_no_display_is_a_clear_error(game_folder, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     assert "window cannot be opened" in command("play", game_folder(), status=1).stderr
+
+
+def test_the_pad_the_wheel_and_function_keys_reach_the_game(display, game_folder, tmp_path):
+    folder, out = game_folder(*input_logger()), tmp_path / "out"
+    with subprocess.Popen(
+        [*FLASHGYM, "play", folder, "--record", out], stdout=subprocess.DEVNULL
+    ) as game:
+        try:
+            wait_for(shows_the_player)
+            keys = "key KP_Add key KP_Up key Prior key F1 click --repeat 3 --delay 0 4 click 3"
+            script = f"mousemove 250 200 {keys} keydown shift key F5 sleep 1 keyup shift key q"
+            subprocess.run(
+                ["xdotool", *script.replace(" key ", " sleep 0.3 key ").split()], check=True
+            )
+            (file,) = wait_for(lambda: list(out.glob("*.replay")))
+        finally:
+            game.kill()
+    assert {each.rstrip("+") for each in logged(file, folder)} == {
+        "107",
+        "104",
+        "33",
+        "112",
+        "menu",
+        "116",
+        "81",
+        "wheel3",
+    }

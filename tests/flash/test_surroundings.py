@@ -1,10 +1,12 @@
 """What a game can reach, and what it is told that it cannot have."""
 
+import re
 import socket
 
 import pytest
 
 import flashgym
+from support.files import zipped
 from support.swf import avm1_movie, avm2_movie
 
 MP3 = (b"\xff\xfb\x90\x00" + bytes(413)) * 77  # 2.01 s
@@ -212,3 +214,104 @@ def test_what_is_lacking_is_reported_by_name(start, name, code):
         machine = start(avm2_movie(code))
     assert len(warnings) == 1
     assert name in machine.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("url", "answer"),
+    [
+        ("get.php?level=2&a=b c", "two"),
+        ("get.php?level=3", "three"),
+        ("get.php?level=4", "four"),
+        ("get.php?level=5", None),
+        ("list.txt?t=999", "list"),
+        ("list.txt", "list"),
+        ("both.txt?v=2", "new"),
+        ("both.txt?v=9", "plain"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::flashgym.CompatibilityWarning")
+@pytest.mark.parametrize("is_zip", [False, True])
+def test_side_files_that_were_saved_with_their_query(start, url, answer, is_zip):
+    files = {
+        "get.php?level=2&a=b%20c": b"v=two",
+        "get.php@level=3": b"v=three",
+        "get.php%3Flevel=4": b"v=four",
+        "list.txt_t=123": b"v=list",
+        "both.txt": b"v=plain",
+        "both.txt?v=2": b"v=new",
+    }
+    movie = avm1_movie(LOAD % url)
+    machine = start(zipped({"a.swf": movie} | files)) if is_zip else start(movie, files)
+    assert machine.read("data").get("v") == answer
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "cp932"])
+def test_names_in_a_zip_that_does_not_state_their_encoding(start, encoding):
+    files = {"FOLDER/a.swf": avm1_movie(LOAD % "地表/音.txt"), "FOLDER/NAME.txt": b"v=1"}
+    raw = {"FOLDER": "中文".encode(encoding), "NAME": "地表/音".encode(encoding)}
+    blanks = {mark: chr(88 + n) * len(raw[mark]) for n, mark in enumerate(raw)}
+    data = zipped({re.sub("FOLDER|NAME", lambda it: blanks[it[0]], k): v for k, v in files.items()})
+    for mark, blank in blanks.items():
+        data = data.replace(blank.encode(), raw[mark])
+    assert start(data).read("data.v") == "1"
+
+
+def test_the_query_of_the_address_reaches_the_game(start):
+    url = "http://a.example/my%20games/b%20c.swf?level=3&next=x/y&name=J%C3%B6"
+    settings = f"[flash]\nurl = '{url}'\nflashvars.level = 4"
+    machine = start(avm1_movie("mine = _url\n" + LOAD % "a.txt"), {"a.txt": b"v=1"}, settings)
+    assert [*map(machine.read, ("mine", "level", "next", "name", "data.v"))] == [
+        url,
+        "4",
+        "x/y",
+        "Jö",
+        "1",
+    ]
+    assert start(avm2_movie("say(loaderInfo.parameters.next);"), (), settings).traces == ["x/y"]
+
+
+LOADER = "trace('loader')\nthis.createEmptyMovieClip('inner', 1).loadMovie('game.swf')"
+
+
+def test_a_loader_gets_its_neighbour_of_the_name_that_it_is_served_under(tmp_path):
+    (tmp_path / "loader.swf").write_bytes(avm1_movie(LOADER))
+    with pytest.warns(match="asks for game.swf"), flashgym.load(tmp_path / "loader.swf") as machine:
+        machine.advance(100)
+        assert len(machine.traces) < 6
+    (tmp_path / "game.swf").write_bytes(avm1_movie("trace('game')"))
+    with flashgym.load(tmp_path / "loader.swf") as machine:
+        machine.advance(5)
+        assert machine.traces == ["loader", "game"]
+
+
+def test_a_request_for_nothing_does_not_get_the_movie(start):
+    machine = start(avm2_movie('say("start"); new Loader().load(new URLRequest(""));'), frames=9)
+    assert machine.traces.count("start") == 1
+
+
+def linking_to(url):
+    return avm1_movie(
+        f"def tick(): trace('old')\nsetInterval(tick, 200)\n_root.getURL('{url}', '_self')"
+    )
+
+
+@pytest.mark.parametrize("url", ["Next.swf?level=2", "next.html"])
+def test_a_link_to_a_neighbour_plays_it_and_a_restore_goes_back(start, url):
+    files = {
+        "next.swf": avm1_movie("trace('next ' + level)"),
+        "next.html": b"<OBJECT><param name=Movie value='next.swf?level=2'></OBJECT>",
+    }
+    machine = start(linking_to(url), files, frames=0)
+    saved = machine.snapshot()
+    for _ in range(2):
+        machine.restore(saved)
+        machine.advance(20)
+        assert (machine.traces, machine.read("level")) == (["next 2"], "2")
+
+
+def test_a_link_that_leads_nowhere_is_reported(start):
+    with pytest.warns(flashgym.CompatibilityWarning, match="asks for gone.swf"):
+        start(linking_to("gone.swf"))
+    assert start(linking_to("http://a.example/")).problems == [
+        "The game opens the page http://a.example/, which is not shown."
+    ]

@@ -1,5 +1,8 @@
 """Small games that several test modules play."""
 
+import flashgym
+from flashgym.env.replay.playback import Playback
+from flashgym.env.replay.states import start_game_of
 from support.swf import avm1_movie, avm2_movie
 
 # In both, a square follows the arrow keys and the mouse, and another jumps about at random.
@@ -201,3 +204,28 @@ x = "_root.x"
 [rewards.progress]
 of = "x"
 """
+
+
+def input_logger():
+    """Its `log` has each key's code, with "+" under Shift, and each turn of the wheel. Q ends it."""
+    script = """
+        log = ''
+        def down():
+            if Key.getCode() != 16: log += Key.getCode() + ['', '+'][Key.isDown(16) * 1] + ' '
+            if Key.getCode() == 81: done = 1
+        def turn(lines): log += 'wheel' + lines + ' '
+        def opened(): log += 'menu '
+        Key.addListener({'onKeyDown': down}); Mouse.addListener({'onMouseWheel': turn})
+        menu = new(ContextMenu, opened)
+        done = 0
+        _root.beginFill(0xFF0000); _root.lineTo(50, 0); _root.lineTo(50, 50); _root.lineTo(0, 50)
+    """
+    manifest = 'game.file = "game.swf"\nvariables = { done = "done", log = { path = "log", type = "text" } }\nend.done = "done"'
+    return manifest, avm1_movie(script, rate=60)
+
+
+def logged(replay_file, game):
+    replay = flashgym.Replay.load(replay_file)
+    with start_game_of(replay, game) as machine:
+        Playback(replay, machine).finish()
+        return machine.read("log").split()

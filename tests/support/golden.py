@@ -23,6 +23,7 @@ from flashgym.library.importing.importer import import_games
 
 FOLDER = Path(__file__).parent.parent / "golden"
 STEPS = 300
+MORE = 3  # episodes of a real Flash game, beside its golden one
 CORPUS_NAMES = {
     "multitaskgame.swf": "multitask.swf",
     "Labirinth.gbc": "labirinth.gbc",
@@ -58,10 +59,18 @@ def corpus_file(game):
     return next(itertools.chain(corpus.glob(name), corpus.glob(f"*/{name}")), None)
 
 
+def _is_real_flash(game):
+    return game.startswith("Flash/") and needs_corpus(game)
+
+
 def replay_path(name, game):
     """Those of real Flash games are in the package, which proves other copies with them."""
-    is_shipped = game.startswith("Flash/") and needs_corpus(game)
-    return (catalog.FOLDER if is_shipped else FOLDER) / f"replays/{name}.replay"
+    return (catalog.FOLDER if _is_real_flash(game) else FOLDER) / f"replays/{name}.replay"
+
+
+def more_paths(game):
+    names = [f"{game.replace('/', '.')}.{number}" for number in range(MORE * _is_real_flash(game))]
+    return [replay_path(name, game) for name in names]
 
 
 def prepare(game, scratch):
@@ -134,6 +143,14 @@ def record(name, game, options):
     print(f"{name}: {replay.steps} steps, reward {facts['reward']:g}", flush=True)
 
 
+def record_more(game):
+    """Record further episodes of a real Flash game, since one may not tell two builds apart."""
+    with flashgym.make(prepare(game, None), record=True) as env:
+        for number, (seed, actions) in enumerate(list(_candidates(env))[-MORE:]):
+            play(env, 100 + seed, actions)
+            env.replay().save(more_paths(game)[number])
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", flashgym.CompatibilityWarning)
     with tempfile.TemporaryDirectory() as home:
@@ -141,3 +158,5 @@ if __name__ == "__main__":
         for name, task in list_tasks().items():
             if not replay_path(name, task[0]).exists():
                 record(name, *task)
+            if not all(path.exists() for path in more_paths(task[0])):
+                record_more(task[0])

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import flashgym
 from support.commands import report
-from support.games import catcher
+from support.games import catcher, input_logger
 
 QUIET = [
     "--disable-background-networking",
@@ -144,3 +144,20 @@ def test_submit_play_as_a_human_and_see_the_ranks(page, home, tmp_path):
     look(page, "entrant")
     page.goto("/contests")
     look(page, "contests")
+
+
+def test_the_pad_the_wheel_and_function_keys_reach_the_game(page, game_folder):
+    (outcome,) = report("games", "import", game_folder(*input_logger()))
+    page.goto(f"/games/{outcome['id']}")
+    expect(page.locator(".curtain")).to_have_text("Click the game to play")
+    page.fill("#filter", "log")
+    page.click("canvas")
+    log = page.locator("#variables tr").filter(has=page.get_by_text("_root.log", exact=True))
+    for key, code in {"NumpadAdd": 107, "Minus": 189, "F1": 112, "Tab": 9, "Home": 36}.items():
+        page.keyboard.press(key)
+        expect(log).to_contain_text(re.compile(rf"\b{code} "))
+    page.mouse.wheel(0, 200)
+    expect(log).to_contain_text("wheel-3 wheel-3")
+    page.mouse.down()
+    page.mouse.down(button="right")
+    expect(log).to_contain_text("menu")

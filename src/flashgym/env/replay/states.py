@@ -83,7 +83,7 @@ def export_saves(machine: Machine, folder: Path) -> list[Path]:
             raise Error(f"{path} holds another save. Choose another folder.")
     for path, data in files.items():
         write_atomically(path, data)
-    return list(files)
+    return sorted(files)
 
 
 def find_state(state: object, machine: Machine, other_names: list[str]) -> Replay:

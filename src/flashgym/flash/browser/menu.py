@@ -11,6 +11,7 @@ from flashgym.flash import fonts
 from flashgym.flash.browser.objects import ContextMenu
 from flashgym.flash.browser.page import Page
 from flashgym.flash.engine.layout import control
+from flashgym.flash.engine.layout.display import DisplayObject
 from flashgym.machine import Pixels, Point, Size
 
 _WIDTH, _ROW, _MARGIN, _FONT_SIZE = 180, 20, 6, 12
@@ -20,9 +21,12 @@ _MOST_ITEMS, _LONGEST_CAPTION = 15, 100  # as in Flash
 def open_at(page: Page, at: Point) -> None:
     """Tell the game that its menu opens, and show the menu if it has any items."""
     call, handle = page.instance.call, page.instance.memory.word(control.WEB_HANDLE)
-    items = [
-        each.properties for each in page.js.take(call["rufflehandle_prepare_context_menu"](handle))
-    ]
+    # Ruffle calls ActionScript 1's `onSelect` only if it has made a menu before.
+    if not page.js.has_made_menu and call["avm1_root"](DisplayObject.Stage, call["stage"]()):
+        page.js.take(call["rufflehandle_prepare_context_menu"](handle))
+    page.js.has_made_menu = True
+    made = page.js.take(call["rufflehandle_prepare_context_menu"](handle))
+    items = [each.properties for each in made]
     call["apply_pending_layout"]()
     shown = tuple(
         (each["caption"][:_LONGEST_CAPTION], each["enabled"]) for each in items[:_MOST_ITEMS]

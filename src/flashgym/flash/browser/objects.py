@@ -65,6 +65,7 @@ class JsState:
     saves: dict[str, str] = field(default_factory=dict)  # by name, until the game opens them
     cursor: str = "auto"
     menu: ContextMenu | None = None
+    has_made_menu: bool = False
     is_menu_click: bool = False  # the left button went down while a menu was open
     repeating: tuple[str, float] | None = None  # the last key pressed, and when it next repeats
     link: str | None = None  # to a movie, which takes this one's place after the frame

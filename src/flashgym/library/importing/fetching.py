@@ -105,7 +105,7 @@ class Fetcher:
     def _from_address(self, address: str, partial: Path, report: Report) -> bytes:
         """Return the file at an address if it has the hash that `partial` is named after."""
         # What an earlier run has left may be wrong, so then there is a second try without it.
-        for _ in range(1 + partial.exists()):
+        for _ in range(1 + (partial.exists() and partial.stat().st_size > 0)):
             if is_url(address):
                 self._download(address, partial, report)
             data = read_game_file(partial if is_url(address) else Path(address).expanduser())

@@ -10,10 +10,12 @@ from fastapi.responses import FileResponse, Response
 
 from flashgym import __version__
 from flashgym._util.folders import cache_folder
+from flashgym.discovery.copies import recognise
 from flashgym.errors import Error
 from flashgym.library import catalog, store
 from flashgym.library.details import describe
-from flashgym.library.importing.importer import ImportResult, add_game
+from flashgym.library.importing.importer import ImportResult, import_source
+from flashgym.library.importing.sources import Source
 from flashgym.library.listing import GameListing, find_listed, list_games
 from flashgym.web.play_sessions import draw_thumbnail
 from flashgym.web.site import PAGE, STATIC, SiteArgument, page, read_upload
@@ -80,7 +82,10 @@ async def thumbnail(game_id: str, site: SiteArgument) -> Response:
 
 def _import(upload: tuple[str, bytes]) -> ImportResult:
     # Flash only: it runs in a sandbox, and a console's emulator does not.
-    return add_game(upload[0], f"{Path(upload[0]).stem}.swf", upload[1], None)
+    source = Source(upload[0], f"{Path(upload[0]).stem}.swf", lambda: upload[1])
+    if (outcome := import_source(source, None, recognise)).error:
+        raise Error(outcome.error)
+    return outcome
 
 
 @router.post("/api/games")

@@ -17,13 +17,14 @@ import numpy as np
 from common import corpus, hardware, save_contact_sheet
 
 from flashgym.library.games import FoundGame
+from flashgym.library.zips import plain_manifest
 from flashgym.task.manifest import Manifest
 from flashgym.task.task import Task
 
 OPENINGS = tomllib.loads(Path(__file__).with_name("openings.toml").read_text("utf-8"))
 KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Space", "Enter", "x", "z", "a", "d"]
 STEP = 10
-PICTURES = 4
+PICTURES, CELL = 4, (160, 120)
 
 
 @dataclass
@@ -63,12 +64,9 @@ def state(machine):
 
 
 def start_game(path: Path):
-    opening = OPENINGS.get(path.stem, {})
-    manifest = Manifest(
-        game={"file": path.name},
-        flash={"url": opening.get("url")},
-        start={"script": opening.get("script", [])},
-    )
+    page = dict(OPENINGS.get(path.stem, {}))
+    tables = {"start": {"script": page.pop("script", [])}, "flash": page}
+    manifest = Manifest(**plain_manifest(path.name, tables))
     machine = FoundGame(path.stem, manifest, path).start(seed=0)
     Task(manifest, machine, manifest.start).begin(seed=0)
     machine.frames = 0
@@ -85,7 +83,7 @@ def check(path: Path, frames: int) -> Result:
             def look():
                 machine.screen((84, 84), grayscale=True)
                 if machine.frames % (frames // PICTURES) == 0:
-                    result.pictures.append(machine.screen())
+                    result.pictures.append(machine.screen(CELL))
                     machine.variables()
 
             half = len(inputs) // 2
@@ -111,8 +109,10 @@ def main() -> None:
     parser.add_argument("games", nargs="*", help="names without .swf (default: all)")
     parser.add_argument("--frames", type=int, default=2000)
     parser.add_argument("--sheets", type=Path, help="a folder for contact sheets")
+    parser.add_argument("--folder", type=Path, help="of the games (default: the corpus)")
     options = parser.parse_args()
-    paths = [corpus() / f"{name}.swf" for name in options.games] or sorted(corpus().glob("*.swf"))
+    folder = options.folder or corpus()
+    paths = [folder / f"{name}.swf" for name in options.games] or sorted(folder.glob("*.swf"))
     results = []
     with concurrent.futures.ProcessPoolExecutor() as pool:
         for result in pool.map(check, paths, [options.frames] * len(paths)):

@@ -239,3 +239,16 @@ def test_scripts_and_replays_drag_scroll_type_and_choose(game_folder):
         replay = env.replay()
     with flashgym.make(game, state=replay) as env:
         assert env.reset()[1]["lines"] == 111
+
+
+def test_a_replay_of_format_1_meets_no_menu(game_folder, tmp_path):
+    game = game_folder('game.file = "game.swf"\nactions.discrete = ["MouseRight"]', MENUS["avm1"]())
+    with flashgym.make(game, record=True) as env:
+        env.reset(seed=0)
+        env.step(0)
+        replay = env.replay().model_copy(update={"last_checksum": None})
+    for version, traces in (1, []), (2, ["opened"]):
+        replay.model_copy(update={"format": version}).save(tmp_path / "a.replay")
+        with flashgym.make(game, state=tmp_path / "a.replay") as env:
+            env.reset()
+            assert env.machine.traces == traces

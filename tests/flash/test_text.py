@@ -7,7 +7,7 @@ import flashgym
 from flashgym.flash import fonts
 from support.swf import avm1_movie, avm2_movie
 
-TEXTS = ["汉字游戏", "ゲーム開始", "게임", "เริ่มเกม", "لعبة", "משחק", "Игра", "★♥"]
+TEXTS = ["汉字游戏", "ゲーム開始", "게임", "เริ่มเกม", "ابدأ اللعبة", "משחק", "Игра", "★♥"]
 
 
 def showing(text):

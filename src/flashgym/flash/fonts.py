@@ -5,6 +5,7 @@ import importlib.resources
 import importlib.util
 import io
 import re
+import unicodedata
 from typing import Any
 
 _PACKAGES = ("pymupdf_fonts", "noto_cjk_sans_jp_regular", "fontTools", "arabic_reshaper", "bidi")
@@ -39,7 +40,9 @@ def find_glyph(letter: int) -> Any:
         names, glyphs = _open_font(name)
         if letter in names:
             return glyphs[names[letter]]
-    return None
+    # A font need not list the form that an Arabic letter has on its own, which is its usual one.
+    form, *plain = unicodedata.decomposition(chr(letter)).split() or [""]
+    return find_glyph(int(plain[0], 16)) if form == "<isolated>" and len(plain) == 1 else None
 
 
 @functools.lru_cache(4096)

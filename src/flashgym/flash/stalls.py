@@ -11,7 +11,7 @@ from flashgym.flash.movie import all_script_text
 
 LAST_ONE_DIGIT_VERSION = 9
 _MOST_SITES = 8
-_SITE = re.compile(rb"[a-z0-9][a-z0-9-]{1,40}\.(?:com|net|org|co\.uk|de|fr|nl|pl|ru)")
+_SITE = re.compile(rb"[a-z0-9][a-z0-9-]{1,40}\.(?:com|net|org|co\.uk|de|fr|nl|pl|ru)(?![a-z])")
 _NOT_PORTALS = re.compile(
     r"(adobe|macromedia|w3|mochi.*|cpmstar|google.*|facebook|twitter|flash)\."
 )

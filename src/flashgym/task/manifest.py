@@ -78,6 +78,7 @@ class FlashSettings(Schema):
     frame_rate: Annotated[Number, Field(ge=0.01, le=1000)] | None = None
     player_version: Annotated[Count, Field(le=255)] | None = None
     key_repeat: bool = False
+    context_menu: bool = True
     answer_services: bool = False  # a script that waits for an advert relies on its length
 
     def updated(self, changes: Any, source: str) -> "FlashSettings":

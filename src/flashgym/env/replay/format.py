@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from flashgym._util.folders import write_atomically
 from flashgym._util.parsing import parse_stored, read_packed
@@ -62,6 +62,14 @@ class Replay(Schema):
     calls: list[Call] = []
     checksums: Annotated[list[int], Field(min_length=1)]  # at the start, and after each step
     last_checksum: int | None = None  # of every variable in the game
+
+    @model_validator(mode="after")
+    def _upgrade(self) -> "Replay":
+        # Format 1 was recorded when a right click opened no menu.
+        if self.format == 1 and any("MouseRight" in buttons for _, buttons, _ in self.inputs):
+            page = self.manifest.flash.updated({"context_menu": False}, "")
+            vars(self)["manifest"] = self.manifest.model_copy(update={"flash": page})
+        return self
 
     @property
     def steps(self) -> int:

@@ -118,7 +118,7 @@ class InputDevices:
             return
         kind = PlayerEvent.MouseDown if down else PlayerEvent.MouseUp
         is_handled = self._send("I4xddB", kind, *at, MOUSE_BUTTONS[name])
-        if name == "MouseRight" and down and not is_handled:
+        if name == "MouseRight" and down and not is_handled and self._page.settings.context_menu:
             menu.open_at(self._page, at)
 
     def move(self, to: Point | None) -> None:

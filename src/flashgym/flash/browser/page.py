@@ -30,6 +30,7 @@ class PageSettings:
     frame_rate: float | None = None
     player_version: int | None = None
     key_repeat: bool = False
+    context_menu: bool = True
     answer_services: bool = False
 
 

@@ -71,6 +71,8 @@ def test_a_copy_that_plays_alike_is_the_task_until_the_original_comes(walker, br
     outcome = bring(COPIES[kind]())
     assert (outcome.id, outcome.status, outcome.has_manifest) == (GAME, "imported", True)
     assert bring(COPIES[kind]()).status == "already there"
+    store.by_id(GAME).path.unlink()
+    assert bring(COPIES[kind]()).status == "imported"
     assert describe(GAME)["status"] == "imported" and describe(GAME)["accepted_copy"]
     own = walk(GAME)
     assert verifies(walker) and verifies(own) and "with the copy" in own.engine

@@ -13,7 +13,8 @@ import pytest
 import flashgym
 from flashgym.library import catalog, store
 from flashgym.library.games import find_game
-from flashgym.library.importing.importer import add_game, import_games
+from flashgym.library.importing.adding import add_game
+from flashgym.library.importing.importer import import_games
 from flashgym.task.manifest_files import parse_manifest
 from support.commands import command, report
 from support.extras import need_stable_retro

@@ -21,7 +21,7 @@ from flashgym.cli.output import (
 from flashgym.errors import Error
 
 if TYPE_CHECKING:
-    from flashgym.library.importing.importer import ImportResult
+    from flashgym.library.importing.adding import ImportResult
 
 T = TypeVar("T")
 app = typer.Typer(no_args_is_help=True, help="Fetch, import, list, probe, check and share games.")

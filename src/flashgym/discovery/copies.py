@@ -13,7 +13,7 @@ from flashgym.flash.movie import Movie, wrapped_movies
 from flashgym.library import catalog
 from flashgym.library.fingerprints import find_similar
 from flashgym.library.games import FoundGame
-from flashgym.library.importing.importer import Likeness
+from flashgym.library.importing.likeness import Likeness
 
 
 def recognise(movie: Movie, file: bytes) -> Likeness | None:

@@ -14,8 +14,8 @@ from flashgym.errors import Error
 from flashgym.flash.files import read_game_file
 from flashgym.flash.movie import MAX_FILE_SIZE
 from flashgym.library import catalog, store
+from flashgym.library.importing.adding import ImportResult, add_game
 from flashgym.library.importing.downloads import TemporaryError, download_into, is_url
-from flashgym.library.importing.importer import ImportResult, add_game
 from flashgym.library.listing import find_listed, list_games
 from flashgym.library.suites import suite_games
 from flashgym.task.manifest import Manifest

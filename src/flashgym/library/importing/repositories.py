@@ -16,8 +16,9 @@ from flashgym.errors import Error, suggest
 from flashgym.flash.files import read_game_file
 from flashgym.flash.movie import MAX_FILE_SIZE
 from flashgym.library import store
+from flashgym.library.importing.adding import ImportResult, add_game
 from flashgym.library.importing.downloads import download
-from flashgym.library.importing.importer import ImportResult, add_game, start_files
+from flashgym.library.importing.importer import start_files
 from flashgym.library.index import MANIFEST_NAME
 from flashgym.library.listing import list_games
 from flashgym.library.side_files import MAX_COUNT, keep_loadable, read_side_files

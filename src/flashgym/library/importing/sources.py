@@ -53,7 +53,8 @@ class Source:
 
     def matches(self, text: str) -> bool:
         """Return whether a text is in its name, or in its title or tags in Flashpoint."""
-        return text.casefold() in f"{self.name} {(self.details or {}).get('tags')}".casefold()
+        tags = (self.details or {}).get("tags") or ""
+        return text.casefold() in f"{self.name} {tags}".casefold()
 
 
 def find_sources(given: str) -> Iterator[Source]:

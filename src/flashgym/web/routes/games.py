@@ -14,7 +14,8 @@ from flashgym.discovery.copies import recognise
 from flashgym.errors import Error
 from flashgym.library import catalog, store
 from flashgym.library.details import describe
-from flashgym.library.importing.importer import ImportResult, import_source
+from flashgym.library.importing.adding import ImportResult
+from flashgym.library.importing.importer import import_source
 from flashgym.library.importing.sources import Source
 from flashgym.library.listing import GameListing, find_listed, list_games
 from flashgym.web.play_sessions import draw_thumbnail

@@ -110,7 +110,7 @@ PAGE = {
 }
 DETAILS = {
     "meta.yaml": f"\ufeffTitle: 'Ice Run: No. 2'\r\nDeveloper: Ann; Bo\r\nTags:\r\n- Racing\r\n- Side Scrolling\r\nLaunch Command: {ADDRESS}?mode=hard\r\n",
-    "meta.txt": 'Title: Ice Run: No. 2\nDeveloper: Ann; Bo\nGenre: Racing; Side Scrolling\nLaunch Command: "http://www.example.com/games/"\n',
+    "meta.txt": 'Title: Ice Run: No. 2\rDeveloper: Ann; Bo\r\nGenre: Racing; Side Scrolling\nLaunch Command: "http://www.example.com/games/"\n',
 }
 
 

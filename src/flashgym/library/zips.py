@@ -25,7 +25,7 @@ CONTENT = "content/"
 DETAILS_NAMES = ("meta.yaml", "meta.yml", "meta.txt")
 _SITE = re.compile(r"((?:[^/]+/)?)content/(?:[\w-]+(?:\.[\w-]+)+|localflash)/", re.IGNORECASE)
 _ADDRESS = re.compile(r'"(https?://[^"]+)"|(https?://.+)', re.IGNORECASE)
-_OLD_LINE = re.compile(r"^(\w[\w ]*):[ \t]*(.*?)\s*$", re.MULTILINE)
+_OLD_LINE = re.compile(r"(?<![^\r\n])(\w[\w ]*):[ \t]*([^\r\n]*)")
 
 
 def plain_manifest(file: str, tables: Tables) -> Tables:

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import struct
 import subprocess
 import sys
 import threading
@@ -223,9 +224,66 @@ def test_a_bad_setting_is_named(play, monkeypatch):
         play(avm2_movie(""))
 
 
-def test_a_loop_with_two_entries_is_left_to_the_interpreter():
-    with pytest.raises(Uncompilable, match="several entries"):
-        flow.structure({0: [1, 2], 1: [2], 2: [1]}, 0, lambda *_: "")
+@pytest.mark.parametrize("seed", range(30))
+def test_any_graph_of_blocks_is_walked_in_its_own_order(seed):
+    """Most of these have loops with several entries."""
+    chance = random.Random(seed)
+    graph = {block: chance.choices(range(8), k=2) for block in range(8)}
+    turns, block, expected = chance.getrandbits(20) | 1 << 20, 3, 0
+    for turn in range(21):
+        expected, block = expected * 8 + block, graph[block][turns >> turn & 1]
+    blocks = {
+        block: f"""
+            (local.set 1 (i64.add (i64.shl (local.get 1) (i64.const 3)) (i64.const {block})))
+            (if (i32.eq (local.get 0) (i32.const 1)) (then (return (local.get 1))))
+            (i32.and (local.get 0) (i32.const 1)) (local.set 0 (i32.shr_u (local.get 0) (i32.const 1)))
+            (br_if $block_{odd}) (br $block_{even})"""
+        for block, (even, odd) in graph.items()
+    }
+    head = '(func (export "f") (param i32) (result i64) (local i64) (local $next i32)'
+    store = wasmtime.Store()
+    module = wasmtime.Module(store.engine, f"{head} {flow.structure(blocks, 3, '')} unreachable)")
+    assert wasmtime.Instance(store, module, []).exports(store)["f"](store, turns) == expected
+
+
+def test_domain_memory_is_read_and_written_within_its_bounds(play, compiling):
+    members = """
+        function mix(at:Int, i:Int):String {
+            flash.Memory.setI32(at, -i * 0x01020304);
+            var a = flash.Memory.getByte(at), b = flash.Memory.getUI16(at + 2);
+            flash.Memory.setByte(at, 300 + i);
+            flash.Memory.setI16(at + 1, -i);
+            var c = flash.Memory.getI32(at);
+            flash.Memory.setFloat(at, i + 0.1);
+            var d = flash.Memory.getFloat(at);
+            flash.Memory.setDouble(at, i + 0.1);
+            return [a, b, c, d, flash.Memory.getDouble(at), flash.Memory.signExtend1(i),
+                flash.Memory.signExtend8(a), flash.Memory.signExtend16(b)].join(" ");
+        }
+    """
+    code = """
+        var bytes = new flash.utils.ByteArray();
+        bytes.length = 1024;
+        flash.Memory.select(bytes);
+        for (i in 0...60) say(mix(17 * i + 13, i));
+        for (at in [1017, 1021, -1, -4]) try mix(at, 1) catch (e:flash.errors.RangeError) say(e.errorID);
+        bytes.length = 99999;
+        say(mix(99991, 60));
+    """
+
+    def expected(i):
+        first = struct.pack("<i", -i * 0x01020304)
+        second = struct.pack("<Bh", (300 + i) % 256, -i) + first[3:]
+        singles = struct.unpack("<if", second + struct.pack("<f", i + 0.1))
+        plain, signed = struct.unpack("<BxH", first), struct.unpack("<bxh", first)
+        return [*plain, *singles, i + 0.1, -(i & 1), *signed]
+
+    said = [list(map(float, each.split())) for each in play(avm2_movie(code, members)).traces]
+    assert said == [
+        *(pytest.approx(expected(i), rel=1e-13) for i in range(60)),
+        *[[1506]] * 4,
+        pytest.approx(expected(60), rel=1e-13),
+    ]
 
 
 def test_any_description_gives_valid_code_or_is_refused(play, compiled, monkeypatch):

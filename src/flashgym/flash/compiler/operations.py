@@ -37,8 +37,10 @@ from flashgym.flash.engine.layout.avm2 import (
     Avm2Scope,
     Avm2Value,
     BuiltinType,
+    ByteArrayObjectData,
     ClassBoundMethod,
     ClassObjectData,
+    DomainData,
     MethodData,
     NativeMethod,
     ScriptData,
@@ -189,6 +191,25 @@ def _adding_to_local(types: int, template: str) -> Operation:
         value = frame.restrict(frame.local(place), NUMERIC)
         old = (to_int if types == INT else to_number)(frame, value)
         frame.set_local(place, unboxed(types, template.format(old)))
+
+    return operation
+
+
+def _loading(size: int, types: int, template: str) -> Operation:
+    """An instruction that reads domain memory, as games compiled from C do."""
+
+    def operation(self: "Operations") -> None:
+        self.push_unboxed(types, template.format(self.pop_domain_address(size)))
+
+    return operation
+
+
+def _storing(size: int, types: int, template: str) -> Operation:
+    def operation(self: "Operations") -> None:
+        address = self.pop_domain_address(size)
+        (value,) = self.pop_ints(1) if types == INT else self.pop_numbers(1)
+        self.frame.flush()
+        self.frame.emit(template.format(address, value))
 
     return operation
 
@@ -458,6 +479,30 @@ class Operations:
         coerced = f"(call $coerce {place} {load(VectorObjectData.value_type, owner.pointer())})"
         self.frame.guard(f"(if (result i32) {is_array} (then {i32(1)}) (else {coerced}))")
         self._store(address, value)
+
+    # Domain memory.
+
+    def pop_domain_address(self, size: int) -> str:
+        """Pop an offset, with a guard that this many bytes are there, and return their address."""
+        frame, (offset,) = self.frame, self.pop_ints(1)
+        domain = load(ClassBoundMethod.domain, BOUND_METHOD)
+        array = frame.temporary("i32", load(DomainData.domain_memory, domain))
+        frame.guard(array)
+        frame.guard(f"(i32.eqz {load(ByteArrayObjectData.borrow, array)})")
+        end = f"(i64.add (i64.extend_i32_u {offset}) (i64.const {size}))"
+        length = load(ByteArrayObjectData.bytes + Vec.len, array, "i64.load32_u")
+        frame.guard(f"(i64.le_u {end} {length})")
+        start = load(ByteArrayObjectData.bytes + Vec.ptr, array)
+        return frame.temporary("i32", f"(i32.add {start} {offset})")
+
+    Li8, Si8 = _loading(1, INT, "(i32.load8_u {})"), _storing(1, INT, "(i32.store8 {} {})")
+    Li16, Si16 = _loading(2, INT, "(i32.load16_u {})"), _storing(2, INT, "(i32.store16 {} {})")
+    Li32, Si32 = _loading(4, INT, "(i32.load {})"), _storing(4, INT, "(i32.store {} {})")
+    Lf32 = _loading(4, NUMBER, "(f64.promote_f32 (f32.load {}))")
+    Sf32 = _storing(4, NUMBER, "(f32.store {} (f32.demote_f64 {}))")
+    Lf64, Sf64 = _loading(8, NUMBER, "(f64.load {})"), _storing(8, NUMBER, "(f64.store {} {})")
+    Sxi1 = _on_ints("(i32.sub (i32.const 0) (i32.and {} (i32.const 1)))")
+    Sxi8, Sxi16 = _on_ints("(i32.extend8_s {})"), _on_ints("(i32.extend16_s {})")
 
     # Calls.
 

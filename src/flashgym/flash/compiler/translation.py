@@ -6,7 +6,6 @@ that reach them are settled.
 """
 
 import heapq
-import re
 from dataclasses import dataclass
 
 from flashgym.flash.compiler import conversions, effects, flow
@@ -63,7 +62,6 @@ _METHOD = load(ClassBoundMethod.method, BOUND_METHOD)
 _AVM2 = load(UpdateContext.avm2, load(control.CHAIN + CallChain.context, i32(0)))
 _JUMPS, _PENDING = "(local.get $jumps)", i32(control.PENDING_JUMPS)
 _IS_CHECK_DUE = f"(i32.ge_u {_JUMPS} {i32(Avm2.CHECK_INTERVAL)})"
-_BRANCH = re.compile(r"\$block_(\d+)")
 
 
 @dataclass
@@ -222,19 +220,9 @@ class _Translation:
         return blocks
 
     def _body(self, state: State) -> str:
-        blocks = self._compile_blocks(state)
-
-        def code_of(start: int, loops: set[int]) -> str:
-            def label(branch: re.Match[str]) -> str:
-                return f"$loop_{branch[1]}" if int(branch[1]) in loops else f"$to_{branch[1]}"
-
-            check = rarely(
-                _IS_CHECK_DUE, f"(call $count_jumps {_JUMPS}) (local.set $jumps {i32(0)})"
-            )
-            return check * (start in loops) + _BRANCH.sub(label, blocks[start].code)
-
-        graph = {start: each.successors for start, each in blocks.items()}
-        return flow.structure(graph, self._first, code_of)
+        blocks = {start: each.code for start, each in self._compile_blocks(state).items()}
+        check = rarely(_IS_CHECK_DUE, f"(call $count_jumps {_JUMPS}) (local.set $jumps {i32(0)})")
+        return flow.structure(blocks, self._first, check)
 
     def module(self, name: str) -> str:
         prologue = self._prologue()
@@ -254,7 +242,7 @@ class _Translation:
             {" ".join(imports)}
             (func ${name} (export "method") (type $method)
                 (param $frame i32) (param $record i32) (param $count i32) (result i32)
-                (local $code i32) (local $status i32) (local $jumps i32)
+                (local $code i32) (local $status i32) (local $jumps i32) (local $next i32)
                 {" ".join(f"(local {each} {kind})" for each, kind in sorted(self._temporaries))}
                 block $refuse
                     {" ".join(prologue.code)}

@@ -261,6 +261,11 @@ WITNESSES = [
         "<Domain>::get_defined_value",
         "+{ScriptData.initialized}]b=1; <Avm2>::run_script_initializer(...]q=[[[sp+#]+0]+{ScriptData.globals}]q",
     ),
+    (
+        INTERPRETER,
+        "[[[sp+#]+{DomainData.domain_memory}]+{ByteArrayObjectData.borrow}]=-1",
+    ),
+    (INTERPRETER, "=[([[[sp+#]+#]+{ByteArrayObjectData.bytes=n-Vec.ptr}]+v)+0]b"),
     *[("", f"{{NativeMethod.{name}=math_place('{name}')}}") for name in MATH_FUNCTIONS],
     *[
         ("", f"{{NativeMethod.{owner}_length=table_place('{owner}::get_length')}}")

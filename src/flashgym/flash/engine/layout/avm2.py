@@ -289,6 +289,17 @@ class MethodBody:
 
 
 @structure
+class DomainData:
+    domain_memory = 40  # a ByteArrayObjectData, or 0
+
+
+@structure
+class ByteArrayObjectData:
+    borrow = 72
+    bytes = 76  # a Vec
+
+
+@structure
 class ScriptData:
     globals = 0  # an Avm2Object
     initialized = 20

@@ -188,3 +188,14 @@ def test_an_installation_gives_its_flash_games_that_are_there(tmp_path):
     assert find_listed("Old").labels == ["flashpoint", "puzzle"]
     with flashgym.load("Shared") as machine:
         assert machine._page.package.side_files.read("content/old.example/all/", "e.swf") is None
+
+
+def test_an_empty_address_gets_a_page_and_never_the_movie(play):
+    code = """
+page = new(XML); page.load("")
+createEmptyMovieClip("advert", 1).loadMovie("?id=1")
+trace("started")
+"""
+    machine = play(avm1_movie(code), frames=10)
+    assert machine.read("_root.page.loaded") is True
+    assert (machine.traces, machine.problems) == (["started"], [])

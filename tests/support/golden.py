@@ -115,7 +115,7 @@ def play(env, seed, actions):
         "action_space": digest_actions(env),
         "observation_shape": list(env.observation_space.shape),
         "reward": total,
-        "ended_by": info.get("ended_by"),
+        "ended_by": info.get("ended_by") or None,
         "actions": taken,
     }
 

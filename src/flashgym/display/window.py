@@ -26,6 +26,18 @@ _BROWSER_NAMES = {
 }  # fmt: skip
 
 
+def _browser_name(code: int) -> str:
+    key = pygame.key.name(code)
+    return _BROWSER_NAMES.get(key, key.replace(" ", ""))
+
+
+def key_codes(buttons: Collection[str]) -> dict[str, int]:
+    """Return pygame's code of the key that presses each button in a window."""
+    keyboard = Keyboard(buttons)
+    codes = sorted(code for name, code in vars(pygame).items() if name.startswith("K_"))
+    return {each: code for code in codes[::-1] for each in keyboard.buttons(_browser_name(code))}
+
+
 def _is_for_the_window(event: pygame.Event) -> bool:
     is_reserved = event.type == pygame.KEYDOWN and event.key in (pygame.K_F4, pygame.K_F5)
     return is_reserved and not event.mod & pygame.KMOD_SHIFT
@@ -87,8 +99,7 @@ class Window:
         """Return the game's buttons for a key or mouse event."""
         if not hasattr(event, "key"):
             return self._keyboard.buttons(_MOUSE.get(event.button, ""))
-        key = pygame.key.name(event.key)
-        return self._keyboard.buttons(_BROWSER_NAMES.get(key, key.replace(" ", "")))
+        return self._keyboard.buttons(_browser_name(event.key))
 
     def close(self) -> None:
         self._window.destroy()

@@ -12,6 +12,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from flashgym.env import ale
 from flashgym.env.keywords import EnvOptions, with_keywords
 from flashgym.env.observations import Observer
 from flashgym.env.options import (
@@ -29,7 +30,8 @@ from flashgym.env.replay.states import find_state
 from flashgym.errors import Error
 from flashgym.library.games import GameName, find_game
 from flashgym.machine import Machine, check_whole_number
-from flashgym.task.actions import Controls
+from flashgym.task.action_sets import full_actions
+from flashgym.task.actions import ActionMap, Controls
 from flashgym.task.task import TaskState
 
 if TYPE_CHECKING:
@@ -64,6 +66,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 30}
+    _spec: EnvSpec | None = None
 
     def __init__(self, game: GameName, **options: Unpack[EnvOptions]) -> None:
         found = find_game(game)
@@ -94,7 +97,10 @@ class GameEnv(gymnasium.Env[Any, Any]):
             self.task = start_task(
                 self.manifest, self.machine, self.after, reward_function=function
             )
-            self.task.actions.check_frameskip(self.options.frameskip)
+            self.actions = self.task.actions
+            if options.get("full_action_space"):
+                self.actions = ActionMap(full_actions(self.actions), self.machine)
+            self.actions.check_frameskip(self.options.frameskip)
         except Error as cause:
             self.machine.close()
             raise type(cause)(f"{self.name}: {cause}") from None
@@ -103,8 +109,10 @@ class GameEnv(gymnasium.Env[Any, Any]):
             folder = None if record is True else Path(record).expanduser().absolute()
             self._recorder = Recorder(self.task, self.manifest, self.after, folder)
             self.machine = cast(Machine, RecordedMachine(self.machine, self._recorder))
-        self.actions = self.task.actions
         self.action_space = self.actions.space
+        self.ale = ale.AleInterface(self.task, self.observer)
+        """`lives`, `getScreenRGB` and `getScreenGrayscale`, for wrappers written for ALE."""
+        self._frameskip = self.options.frameskip  # where Gymnasium's AtariPreprocessing looks
         self.metadata = {
             **self.metadata,
             "render_modes": RENDER_MODES if self.render_mode == "human" else usable_render_modes(),
@@ -115,6 +123,31 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self._steps = 0
         self._controls = Controls()
         self._reward_terms = self.task.zero_rewards()
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """How the environment was made. Its `max_episode_steps` is the option `max_steps`."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        # Not in the registry: Gymnasium would add a TimeLimit, whose count no snapshot holds.
+        self._spec = spec and dataclasses.replace(spec, max_episode_steps=self.options.max_steps)
+
+    def get_action_meanings(self) -> list[str]:
+        """Return a name for each action, such as `NOOP`, `UPLEFT` or `MOUSELEFT@40,25`.
+
+        If an action has several parts, there is an item for each, such as `NOOP|LEFT|RIGHT`.
+        """
+        return ale.action_meanings(self.actions)
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], Any]:
+        """Return the action for each set of pygame's keys, as `gymnasium.utils.play` needs it.
+
+        Raises:
+            Error: The actions move the mouse, or the extra `play` is missing.
+        """
+        return ale.keys_to_action(self.actions, self.machine.buttons)
 
     @property
     def steps(self) -> int | None:
@@ -159,7 +192,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
         Returns:
             The observation, the reward, `terminated`, `truncated` and the info. The info has the
-                manifest's variables, `reward_terms` and, at the end, `ended_by`.
+                manifest's variables, `reward_terms`, and `ended_by`, which is empty until the end.
 
         Raises:
             Error: The action is not in the action space, or no episode is under way.
@@ -230,8 +263,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             for name, each in self.task.variables().items()
         }
         info["reward_terms"] = dict(self._reward_terms)
-        if self.task.ended_by:
-            info["ended_by"] = self.task.ended_by
+        info["ended_by"] = self.task.ended_by or ""
         return info
 
     def render(self) -> Any:

@@ -40,6 +40,8 @@ class TaskOptions(TypedDict, total=False):
     """The name of one of the game's scenarios, or a Gym Retro scenario's `.json` file."""
     actions: Mapping[str, Any] | None
     """A table to use in place of the manifest's `[actions]`."""
+    full_action_space: bool
+    """Whether the actions are those of one controller, which is the same for every game."""
     reward_weights: Mapping[str, float | Mapping[str, float]] | None
     """New weights for reward terms, by name."""
     flash: Mapping[str, Any] | None

@@ -41,22 +41,20 @@ class Observer:
         options = self._options
         if options.obs == "variables":
             return self._vector(machine, values)
-        pixels = (
-            self._cropped(machine)
-            if options.crop
-            else machine.screen(options.size, options.grayscale)
-        )
+        pixels = self.picture(machine, options.grayscale)
         return (
             pixels
             if options.obs == "pixels"
             else {"pixels": pixels, "variables": self._vector(machine, values)}
         )
 
-    def _cropped(self, machine: Machine) -> Pixels:
+    def picture(self, machine: Machine, grayscale: bool) -> Pixels:
+        options = self._options
+        if not options.crop:
+            return machine.screen(options.size, grayscale)
         from flashgym._util.pictures import scaled  # which loads Numba
 
-        options = self._options
-        x, y, width, height = options.crop or (0, 0, 0, 0)
+        x, y, width, height = options.crop
         part = machine.picture()[y:, x:][: height or None, : width or None]
         if not part.size:
             if x >= machine.size[0] or y >= machine.size[1]:
@@ -64,7 +62,7 @@ class Observer:
                     f"The crop {options.crop} lies outside the screen, which is {machine.size}."
                 )
             part = np.zeros((1, 1, 3), np.uint8)  # a smaller video mode draws nothing there
-        return scaled(part, options.size, options.grayscale)
+        return scaled(part, options.size, grayscale)
 
     def _vector(self, machine: Machine, values: Values) -> Any:
         if self._native:

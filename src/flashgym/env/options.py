@@ -146,6 +146,8 @@ def configure(game: FoundGame, arguments: Mapping[str, Any]) -> Manifest:
             f"reward_function must be a function f(before, after), not"
             f" {given['reward_function']!r}."
         )
+    if not isinstance(is_full := given.get("full_action_space", False), bool):
+        raise Error(f"full_action_space must be True or False, not {is_full!r}.")
     if not isinstance(record := given.get("record", False), bool | str | os.PathLike):
         raise Error(f"record must be True, False or a folder, not {record!r}.")
     if not isinstance(weights := given.get("reward_weights", {}), Mapping):

@@ -1,6 +1,7 @@
 """Make every known game available to `gymnasium.make`."""
 
 import contextlib
+import re
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
@@ -12,6 +13,7 @@ from flashgym.library.catalog import shipped_ids
 
 ENTRY_POINT = "flashgym.env.game_env:GameEnv"
 VECTOR_ENTRY_POINT = "flashgym.env.vector.making:make_vec"
+ATARI_ENTRY_POINT = "flashgym.adapters.atari:make_without_frameskip"
 _SECONDS_FOR_A_COMMIT = 0.3
 
 
@@ -34,3 +36,7 @@ def register_games() -> None:
                 vector_entry_point=VECTOR_ENTRY_POINT,
             ),
         )
+    for game_id in ids:
+        name = re.sub(r"(-v\d+)?$", r"NoFrameskip\1", game_id, count=1)
+        spec = EnvSpec(name, ATARI_ENTRY_POINT, kwargs={"game": game_id})
+        gymnasium.registry.setdefault(name, spec)

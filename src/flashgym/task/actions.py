@@ -1,6 +1,7 @@
 """Action spaces, and the translation of an action into held buttons and a mouse position."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from flashgym.machine import Machine, Point
 from flashgym.task.manifest import Actions
 
 _MOST_KNOWN = 20_000  # actions whose controls are kept
+MOST_COMBINATIONS = 100_000
 
 
 class Controls(NamedTuple):
@@ -56,7 +58,8 @@ def check_actions(space: spaces.Space[Any], actions: Any, count: int | None = No
 class ActionMap:
     """The mapping from a manifest's actions to `Controls`. `space` is their Gymnasium space."""
 
-    def __init__(self, actions: Actions, machine: Machine) -> None:
+    def __init__(self, actions: Actions | None, machine: Machine) -> None:
+        self.table = actions = actions or Actions(**machine.default_actions)
         groups = actions.multi_discrete or [
             [[], [name] if name else []] for name in actions.multi_binary or []
         ]
@@ -104,6 +107,26 @@ class ActionMap:
         if not isinstance(self.space, spaces.Discrete):
             return self._controls(numbers.tolist())
         return self._controls([int(each) for each in np.unravel_index(numbers.item(), self._sizes)])
+
+    def used_buttons(self) -> list[str]:
+        """Return the buttons that some action holds, in the manifest's order."""
+        named = (button for group in self.groups for choice in group for button in sorted(choice))
+        allowed = frozenset().union(*itertools.chain(*self._allowed))
+        return [each for each in dict.fromkeys(named) if each in allowed or not self._allowed]
+
+    def combinations(self) -> dict[frozenset[str], Any]:
+        """Return each set of buttons that can be held, with the first choices that hold it.
+
+        In a game with no mouse, those choices are its action.
+        """
+        distinct = [sorted({group.index(each) for each in group}) for group in self.groups]
+        if math.prod(map(len, distinct)) > MOST_COMBINATIONS:
+            raise Error(f"The buttons combine into over {MOST_COMBINATIONS:,} actions.")
+        found: dict[frozenset[str], Any] = {}
+        for choices in map(list, itertools.product(*distinct)):
+            action = choices[0] if self.table.discrete else np.array(choices, self.space.dtype)
+            found.setdefault(self._buttons(choices), action)
+        return found
 
     def check_frameskip(self, frameskip: int) -> None:
         """Raise `Error` if the actions are taps, and a step has too few frames for one."""

@@ -14,7 +14,7 @@ from flashgym.errors import Error
 from flashgym.machine import Machine, Snapshot
 from flashgym.task.actions import ActionMap, Controls
 from flashgym.task.expression import CHANGE, Values
-from flashgym.task.manifest import Actions, Manifest, Prompt, Start, Step
+from flashgym.task.manifest import Manifest, Prompt, Start, Step
 from flashgym.task.readings import Readings
 from flashgym.task.rewards import make_term
 from flashgym.task.script import ScriptPlayer
@@ -78,7 +78,7 @@ class Task:
         """Whether the game is between two steps: an episode has begun, and no error has cut a step
         short."""
         self._player = ScriptPlayer(manifest, machine, self.readings)
-        self.actions = ActionMap(manifest.actions or Actions(**machine.default_actions), machine)
+        self.actions = ActionMap(manifest.actions, machine)
         self._reward_function = reward_function
         self._terms = {
             name: make_term(reward, manifest)

@@ -18,6 +18,7 @@ def make_vec(
     workers: int | None = None,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     frame_stack: int = 1,
+    max_episode_steps: int | None = None,
     **options: Unpack[EnvOptions],
 ) -> GameVectorEnv:
     """Make several environments that are stepped together.
@@ -29,6 +30,7 @@ def make_vec(
             With 0 they run in this process. The results do not depend on it.
         autoreset_mode: `"next_step"`, `"same_step"` or `"disabled"`, as in Gymnasium.
         frame_stack: With more than 1, an observation is the latest so many, on a new first axis.
+        max_episode_steps: Gymnasium's name for `max_steps`, which it overrides. -1 is no limit.
         **options: The options of `make`. They apply to every environment.
 
     Returns:
@@ -44,6 +46,8 @@ def make_vec(
         observations, info = envs.reset(seed=0)
         ```
     """
+    if max_episode_steps is not None:
+        options["max_steps"] = None if max_episode_steps == -1 else max_episode_steps
     return GameVectorEnv(
         game,
         num_envs,

@@ -24,6 +24,8 @@ from flashgym.voxel.worlds import Worlds
 # What the batch reads once, from its first environment, and applies to all worlds.
 _SHARED = {"actions", "machine", "manifest", "observer", "options", "task"}
 
+_ENDINGS = np.array([None, "", "goal"])  # of a world that is left out, under way, or at its end
+
 
 @dataclass(frozen=True)
 class WorldSnapshot:
@@ -138,10 +140,8 @@ class TerrainBatch(Autoreset[Mask]):
             for name, (field, weight) in self._terms.items()
         }
         values = {name: states[:, field] * which for name, field in self._columns.items()}
-        info = columns(values | {"reward_terms": columns(terms)})
-        if (ended := which & self._has_arrived()).any():
-            info |= {"ended_by": np.array([None, "goal"])[ended.astype(int)], "_ended_by": ended}
-        return info
+        ended_by = _ENDINGS.take(which * (1 + self._has_arrived()))
+        return columns(values | {"reward_terms": columns(terms), "ended_by": ended_by})
 
     def _result(self, which: Mask) -> tuple[Any, Mask, Mask, Info]:
         info, arrived = self._info(which.copy(), self._rewarded), self._has_arrived()

@@ -1,6 +1,6 @@
 """The Gymnasium vector environment. It checks its arguments, and a `Batch` does the work."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -26,7 +26,7 @@ from flashgym.task.actions import check_actions
 from flashgym.task.manifest import Manifest
 
 # With any of these options, each world needs an environment of its own.
-_SEPARATE = ("state", "record", "reward_function", "render_mode")
+_SEPARATE = ("state", "record", "reward_function", "render_mode", "full_action_space")
 _TASK: Any = {
     "options": {"obs", "frameskip", "sticky"},
     "rewards": {"__all__": {"kind", "of", "when", "fall_weight"}},
@@ -42,7 +42,9 @@ def _fits_terrain_batch(manifest: Manifest, options: Mapping[str, Any]) -> bool:
     return manifest.model_dump(include=_TASK) == usual.model_dump(include=_TASK)
 
 
-def _call(env: GameEnv, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+def call_or_get(
+    env: GameEnv, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
     attribute = getattr(env, name)
     return attribute(*arguments, **keywords) if callable(attribute) else attribute
 
@@ -126,7 +128,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = each[0]
         counts = [int(space.n) for space in each if isinstance(space, spaces.Discrete)]
         if len(counts) < len(each):
-            remedy = "Give all the same with actions=..., or make all discrete."
+            remedy = "Give full_action_space=True, or the same actions=... to all."
             _check_alike("actions", games, each, remedy)
         elif min(counts) < max(counts):
             self._action_counts = np.array(counts)
@@ -242,8 +244,18 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
         If `name` is an attribute that cannot be called, its values are returned.
         """
-        calls = [(_call, (name, arguments, keywords))] * self.num_envs
-        return tuple(self._idle_batch().apply(calls))
+        return tuple(self.apply(call_or_get, name, arguments, keywords))
+
+    def apply(
+        self, function: Callable[..., Any], *arguments: Any, env_ids: Sequence[int] | None = None
+    ) -> list[Any]:
+        """Return `function(env, *arguments)` for each `GameEnv`, or for those in `env_ids`."""
+        everyone = range(self.num_envs)
+        if not set(chosen := everyone if env_ids is None else env_ids) <= set(everyone):
+            raise Error(f"env_ids must lie between 0 and {self.num_envs - 1}, not {env_ids}.")
+        calls = [(function, arguments) if each in chosen else (bool, ()) for each in everyone]
+        results = self._idle_batch().apply(calls)
+        return [results[each] for each in chosen]
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """Return the attribute `name` of each `GameEnv`. As in Gymnasium, a method is called."""

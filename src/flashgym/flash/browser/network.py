@@ -14,6 +14,7 @@ from flashgym.flash.engine.layout import control
 from flashgym.flash.files import is_movie_name
 
 _SCHEMES = ("http", "https", "file")
+_FOLDER_PAGE = b"<html></html>"  # what an empty address gets, as it would from a server
 _MOST_SELF_LOADS, _LOOP_TIME = 4, 3000  # milliseconds
 
 imports("<Request>::headers", "<Blob>::new_with_buffer_source_sequence_and_options")(inert_object)
@@ -79,7 +80,9 @@ def _answer(page: Page, url: str) -> bytes | None:
     data, name, host = _read(page, url), _name_of(page, url), urlsplit(url).hostname
     if name and name == _name_of(page, page.settings.url):
         data = _own_movie(page, name, data)
-    if data is None and name and name != ".":
+    if data is None and name == ".":
+        return None if urlsplit(url).query else _FOLDER_PAGE
+    if data is None and name:
         page.problems.add_missing_file(name)
     if data is None and not name:
         page.problems.add_server(host)

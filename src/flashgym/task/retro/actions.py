@@ -7,10 +7,10 @@ import operator
 from collections.abc import Sequence
 
 from flashgym.errors import Error, suggest
+from flashgym.task.actions import MOST_COMBINATIONS
 from flashgym.task.manifest import Actions
 
 MODES = ("filtered", "discrete", "multi_discrete", "all")
-_MOST_CHOICES = 100_000
 
 
 def filtered(buttons: Sequence[str], groups: Sequence[Sequence[Sequence[str]]]) -> Actions:
@@ -44,9 +44,9 @@ def in_mode(actions: Actions | None, mode: object) -> Actions:
         raise Error("use_restricted_actions is for Gym Retro's games. Give others actions=...")
     groups = actions.allowed
     if name == "discrete":
-        if math.prod(map(len, groups)) > _MOST_CHOICES:
+        if math.prod(map(len, groups)) > MOST_COMBINATIONS:
             raise Error(
-                f"The buttons combine into over {_MOST_CHOICES:,} actions. Use another mode."
+                f"The buttons combine into over {MOST_COMBINATIONS:,} actions. Use another mode."
             )
         # The first group changes fastest.
         choices = itertools.product(*reversed(groups))

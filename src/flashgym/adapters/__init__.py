@@ -1,0 +1,1 @@
+"""Thin layers that fit the environment to other libraries."""

@@ -172,3 +172,11 @@ def test_games_with_other_actions_share_a_vector_environment(game_folder):
     held = envs.apply(lambda env: env.machine.held)
     assert held == [{"ArrowUp", "ArrowRight", "W"}, {"ArrowRight"}]
     envs.close()
+
+
+def test_an_agent_with_the_full_action_space_plays_its_own_game_and_another(tmp_path):
+    options = {"settings": {"envs": 2}, "workers": 0, "max_steps": 10, "full_action_space": True}
+    flashgym.train(BALANCE, tmp_path / "run", "ppo", steps=128, **options)
+    for game in (None, JUGGLE):
+        result = flashgym.evaluate(tmp_path / "run", 2, game=game, workers=1, max_steps=10)
+        assert np.shape(result.agent.episodes[0].actions)[1:] == (14,)

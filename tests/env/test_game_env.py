@@ -48,7 +48,8 @@ def test_a_bare_file_has_keys_a_mouse_and_no_reward(game_folder):
         check_env(env)
         env.reset()
         _, reward, terminated, truncated, info = env.step([2, 0, 1, 1, 0, 0])
-        assert (reward, terminated, truncated, info) == (0, False, False, {"reward_terms": {}})
+        assert (reward, terminated, truncated) == (0, False, False)
+        assert info == {"reward_terms": {}, "ended_by": ""}
         assert env.machine.held == {"ArrowRight", "Space", "MouseLeft"}
 
 

@@ -93,14 +93,14 @@ class GameEnv(gymnasium.Env[Any, Any]):
                     self.machine.close()  # a replay plays only on the page that it was made on
                     self.manifest = self.manifest.model_copy(update={"flash": page})
                     self.machine = dataclasses.replace(found, manifest=self.manifest).start(seed=0)
+            if options.get("full_action_space"):  # only a machine knows a game's default actions
+                full = full_actions(ActionMap(self.manifest.actions, self.machine))
+                self.manifest = self.manifest.model_copy(update={"actions": full})
             function = options.get("reward_function")
             self.task = start_task(
                 self.manifest, self.machine, self.after, reward_function=function
             )
-            self.actions = self.task.actions
-            if options.get("full_action_space"):
-                self.actions = ActionMap(full_actions(self.actions), self.machine)
-            self.actions.check_frameskip(self.options.frameskip)
+            self.task.actions.check_frameskip(self.options.frameskip)
         except Error as cause:
             self.machine.close()
             raise type(cause)(f"{self.name}: {cause}") from None
@@ -109,6 +109,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
             folder = None if record is True else Path(record).expanduser().absolute()
             self._recorder = Recorder(self.task, self.manifest, self.after, folder)
             self.machine = cast(Machine, RecordedMachine(self.machine, self._recorder))
+        self.actions = self.task.actions
         self.action_space = self.actions.space
         self.ale = ale.AleInterface(self.task, self.observer)
         """`lives`, `getScreenRGB` and `getScreenGrayscale`, for wrappers written for ALE."""

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from gymnasium import spaces
+
 from flashgym.errors import Error
 from flashgym.task.actions import ActionMap
 from flashgym.task.manifest import Actions, Mouse
@@ -11,6 +13,7 @@ _AXES = (("UP", "DOWN"), ("LEFT", "RIGHT"))
 _DIRECTIONS = [name for axis in _AXES for name in axis]
 _SWITCHES, _SPARE_KEYS = 8, 64
 _GRID = (32, 32)
+FULL_SPACE = spaces.MultiDiscrete([3, 3, *[2] * _SWITCHES, 1 + _SPARE_KEYS, 2, *_GRID])
 
 
 def _short_name(button: str) -> str:

@@ -21,6 +21,7 @@ from flashgym.agents.settings import (
 from flashgym.env.game_env import GameEnv
 from flashgym.env.replay.format import Replay
 from flashgym.errors import Error
+from flashgym.task.action_sets import FULL_SPACE
 from flashgym.task.manifest import Manifest
 
 FORMAT = 1
@@ -108,6 +109,8 @@ def describe(env: GameEnv) -> dict[str, str]:
         ", ".join("+".join(sorted(buttons)) or "nothing" for buttons in group)
         for group in env.actions.groups
     )
+    if env.action_space == FULL_SPACE:  # its buttons differ between games on purpose
+        choices = "the full action space"
     return {
         "observations": " and ".join(seen[name] for name in parts),
         "actions": f"{env.action_space} ({choices or 'the mouse'})",

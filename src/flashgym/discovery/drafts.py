@@ -238,13 +238,12 @@ def write_draft(entry: store.LibraryEntry, bare: Manifest, findings: Findings) -
     if response.uses_mouse:
         actions |= {"mouse": {"grid": [16, 12]}, "tap": response.keys in ([], ["MouseLeft"])}
     name = entry.id.partition("/")[2].rpartition("-v")[0]
-    labels = [each for each in bare.labels if each not in _labels(findings)]
+    probed = _labels(findings)
+    labels = [each for each in bare.labels if each not in probed]
+    labels += [each for each, holds in probed.items() if holds]
     tables: dict[str, dict[str, Any]] = {
         "": {"format": FORMAT, "id": entry.id, "title": bare.title or name}
-        | {
-            "labels": labels + [each for each, holds in _labels(findings).items() if holds],
-            "made_by": "probe",
-        },
+        | {"labels": labels, "made_by": "probe"},
         "confidence": {"start": response.in_play}
         | {name: each.confidence for name, each in found.items()},
         "game": {"file": f"{name}.swf", "sha256": entry.sha256}

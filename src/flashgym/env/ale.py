@@ -1,5 +1,6 @@
 """What wrappers and tools that were written for ALE ask of an environment."""
 
+from collections.abc import Collection
 from typing import Any
 
 from gymnasium import spaces
@@ -48,7 +49,7 @@ def action_meanings(actions: ActionMap) -> list[str]:
     ]
 
 
-def keys_to_action(actions: ActionMap, buttons: Any) -> dict[tuple[int, ...], Any]:
+def keys_to_action(actions: ActionMap, buttons: Collection[str]) -> dict[tuple[int, ...], Any]:
     if actions.uses_mouse:
         raise Error("This game needs the mouse, which no key can move. Use `flashgym play`.")
     from flashgym.display.window import key_codes

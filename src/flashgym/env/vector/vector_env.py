@@ -251,9 +251,10 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> list[Any]:
         """Return `function(env, *arguments)` for each `GameEnv`, or for those in `env_ids`."""
         everyone = range(self.num_envs)
-        if not set(chosen := everyone if env_ids is None else env_ids) <= set(everyone):
+        chosen = everyone if env_ids is None else env_ids
+        if not (wanted := set(chosen)) <= set(everyone):
             raise Error(f"env_ids must lie between 0 and {self.num_envs - 1}, not {env_ids}.")
-        calls = [(function, arguments) if each in chosen else (bool, ()) for each in everyone]
+        calls = [(function, arguments) if each in wanted else (bool, ()) for each in everyone]
         results = self._idle_batch().apply(calls)
         return [results[each] for each in chosen]
 

@@ -80,14 +80,15 @@ def _answer(page: Page, url: str) -> bytes | None:
     data, name, host = _read(page, url), _name_of(page, url), urlsplit(url).hostname
     if name and name == _name_of(page, page.settings.url):
         data = _own_movie(page, name, data)
-    if data is None and name == ".":
-        return None if urlsplit(url).query else _FOLDER_PAGE
-    if data is None and name:
-        page.problems.add_missing_file(name)
-    if data is None and not name:
+    if data is not None:
+        return data
+    if not name:
         page.problems.add_server(host)
         return services.answer(page, url)
-    return data
+    if name == ".":
+        return None if urlsplit(url).query else _FOLDER_PAGE
+    page.problems.add_missing_file(name)
+    return None
 
 
 def _own_movie(page: Page, name: str, neighbour: bytes | None) -> bytes | None:
